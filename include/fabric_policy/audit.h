@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABRIC_POLICY_AUDIT_H
+#define FABRIC_POLICY_AUDIT_H
+
+/* Audit records: one line of JSON each. docs/audit.md gives the format. */
+
+#include "fabric_policy/plan.h"
+
+enum { AUDIT_SCHEMA = 1 };
+
+/* Which step a record is about. Ids that it lacks are UNKNOWN. */
+struct audit_subject {
+    const struct step *step;
+    int64_t job;
+    int64_t step_id;
+    int64_t array_job;
+    int64_t array_task;
+    bool by_user; /* written by the user's process, so only the user's word */
+};
+
+/* Each returns a line, or NULL if memory ran out. */
+const char *audit_plan(struct arena *arena, const struct audit_subject *subject,
+                       const struct request *request, const struct plan *plan,
+                       int64_t usec);
+const char *audit_end(struct arena *arena, const struct audit_subject *subject,
+                      const struct plan *plan, int exit_status);
+const char *audit_error(struct arena *arena,
+                        const struct audit_subject *subject, bool refused,
+                        const char *error);
+
+bool audit_wants(const struct plan *plan);
+
+/* A descriptor to append to, or -1. */
+int audit_open(const char *path, struct fp_error *err);
+
+/* Append all of the line or none of it. */
+int audit_append(int fd, const char *line, struct fp_error *err);
+
+/* Send the line to syslog, unless that would mean waiting. */
+void audit_syslog(const char *line, bool by_user);
+
+#endif

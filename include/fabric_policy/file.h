@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABRIC_POLICY_FILE_H
+#define FABRIC_POLICY_FILE_H
+
+/* Opening files with care. Nothing here blocks on a FIFO or a device, and
+ * every descriptor is closed on exec.
+ */
+
+#include "fabric_policy/text.h"
+
+/* A descriptor for reading `path`, which must be a regular file; or -1. */
+int file_open(const char *path, struct fp_error *err);
+
+/* Read a regular file of at most `limit` bytes into `out`. On failure errno is
+ * ENOENT if, and only if, the file is not there. */
+int file_read(const char *path, size_t limit, struct text *out,
+              struct fp_error *err);
+
+/* Up to `limit` entries of a directory, sorted, without the hidden ones. */
+int file_list(struct arena *arena, const char *path, size_t limit,
+              struct strings *names, struct fp_error *err);
+
+bool file_exists(const char *path);
+
+/* Succeed only if nobody but root and the effective user can change `path` or
+ * redirect it: every directory and link on the way is checked. */
+int file_check_trust(const char *path, struct fp_error *err);
+
+/* Open or create a file for a daemon's own records, making its directory if
+ * that is missing. Links and files of other users are refused. */
+int file_open_own(const char *path, int flags, unsigned mode,
+                  struct fp_error *err);
+
+#endif

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABRIC_POLICY_PLAN_H
+#define FABRIC_POLICY_PLAN_H
+
+/* The decision: from a policy, a node, a step and a stack to each rank's
+ * environment, or to a refusal. It does no I/O and has no globals.
+ */
+
+#include <stdatomic.h>
+
+#include "fabric_policy/ledger.h"
+#include "fabric_policy/words.h"
+
+#define MARKER_VARIABLE "FABRIC_POLICY_APPLIED"
+
+enum { EXIT_BUSY = 75, EXIT_REFUSED = 78 }; /* EX_TEMPFAIL, EX_CONFIG */
+
+struct request {
+    const struct policy *policy;
+    const struct node *node;
+    const struct step *step;
+    const struct stack *stack; /* as detected */
+    struct claims claims;
+    enum mode max_mode;
+    bool verdict_only; /* do not search for a layout that would fit */
+};
+
+enum verdict { VERDICT_ALLOW, VERDICT_ADJUST, VERDICT_REFUSE };
+
+extern const char *const verdict_names[];
+
+/* Any of the three numbers may be UNKNOWN. */
+struct budget {
+    const char *resource;
+    const char *device;
+    int64_t supply;
+    int64_t before;
+    int64_t after;
+};
+
+enum edit_kind {
+    EDIT_RESTORE, /* undoes what an enclosing step set */
+    EDIT_DEFAULT, /* the step would fit without it */
+    EDIT_FIT,
+    EDIT_COSTLY, /* makes the step fit, at a price that the user should know */
+};
+
+struct cause {
+    enum edit_kind kind;
+    const char *rule;
+    const char *brief; /* a few words, for EDIT_FIT and EDIT_COSTLY */
+    const char *reason;
+};
+
+struct edit {
+    const char *name;
+    const char *value; /* NULL unsets */
+    const char *was;   /* NULL if it was unset */
+    bool per_rank;     /* then `value` is a template */
+    bool yields;       /* a site's default, which a later one may replace */
+    struct cause cause;
+};
+
+struct edits {
+    struct edit *at;
+    size_t count;
+};
+
+/* The edit of `name`, or NULL. */
+struct edit *edits_find(struct edits edits, const char *name);
+
+enum refusal_code {
+    REFUSAL_NONE,
+    REFUSAL_LAYOUT,
+    REFUSAL_BUSY, /* it would fit if others did not hold the resource */
+    REFUSAL_POLICY,
+    REFUSAL_USER_ENV,
+};
+
+extern const char *const refusal_code_names[];
+
+struct refusal {
+    enum refusal_code code;
+    const char *rule;
+    const char *message;
+    const char *way_out;      /* NULL if none is known */
+    struct layout suggestion; /* no nodes if there is none */
+};
+
+/* How ranks turn into contexts on a card. */
+struct usage {
+    int64_t endpoints;   /* of each rank */
+    int64_t groups;      /* PSM2 sharing: ranks fold into this many contexts */
+    int64_t per_context; /* OPX sharing: endpoints in each context */
+};
+
+enum { PLAN_MAX_CARDS = 32 };
+
+struct card {
+    const struct device *device;
+    int64_t ranks;     /* expected, if ranks lie in order over the cores */
+    int64_t quota;     /* the most ranks that may choose it */
+    int64_t untouched; /* the contexts that the step takes if left alone */
+};
+
+struct cards {
+    struct card *at;
+    size_t count;
+};
+
+/* A warning that is due only if a task still lacks `variable`. */
+struct late_warning {
+    const char *variable;
+    const char *text;
+};
+
+struct plan {
+    const struct step *step;
+    enum verdict verdict;
+    enum mode mode;
+    bool enforced; /* false: the plan is only a record of what would be done */
+    struct words words;
+    struct settings settings;
+    struct stack stack; /* as detected, or as declared */
+    enum fabric fabric;
+    struct strings rules; /* the site's rules that matched */
+
+    LIST(struct budget) budgets;
+    struct edits edits;
+    struct edits restores; /* all that is applied when not enforced */
+    struct edits carried;  /* of an enclosing step, and left in force */
+    bool raise_memlock;
+    struct strings warnings;
+    LIST(struct late_warning) late_warnings;
+    struct refusal refusal;
+    bool may_fail; /* it does not fit, but got a warning for it */
+
+    struct cards cards;
+    struct usage usage;
+    bool claims_contexts; /* the step is sure to take them */
+    bool seats_decide; /* each rank is tied to the card that it is seated on */
+    unsigned wanted;   /* enum verbs_query: ask, then plan again */
+};
+
+/* The plan lives in `arena`, and refers to the request's inputs. */
+int plan_compute(struct arena *arena, const struct request *request,
+                 struct plan *plan, struct fp_error *err);
+
+/* 0, or the status with which the step's tasks must exit. */
+int plan_exit_status(const struct plan *plan);
+
+/* Whether the step is, or would have been, changed or refused. */
+bool plan_changes_step(const struct plan *plan);
+
+/* The edits to make in the job: none but restores unless it is enforced. */
+struct edits plan_edits(const struct plan *plan);
+
+/* How many ranks have chosen each card. Share it between a step's tasks. */
+struct seats {
+    atomic_int taken[PLAN_MAX_CARDS];
+    atomic_int seated; /* for the caller: ranks that have chosen */
+};
+
+struct rank {
+    int64_t local;
+    int64_t global;
+    const struct card *card; /* NULL if the plan has none */
+};
+
+/* Seat a rank that runs on `cpus`: on the least taken near card that has room,
+ * or else on a far one. */
+const struct card *plan_take_card(const struct plan *plan, struct seats *seats,
+                                  const struct cpuset *cpus);
+
+/* The same for a rank that cannot talk to the others. It follows `cpus`, which
+ * may be NULL, only if no choice can overfill a card. */
+const struct card *plan_pick_card(const struct plan *plan, int64_t local_rank,
+                                  const struct cpuset *cpus);
+
+/* `edits` with one rank's values filled in. */
+struct edits plan_for_rank(struct arena *arena, const struct plan *plan,
+                           struct edits edits, const struct rank *rank);
+
+/* The value of MARKER_VARIABLE after `edits`, or NULL to unset it. Edits that
+ * are still templates are left out. */
+const char *plan_marker(struct arena *arena, const struct plan *plan,
+                        struct edits edits);
+
+/* The contexts that the step may take; or, given the seats of all its ranks,
+ * will take. The caller fills in the job and the step. */
+struct claims plan_claims(struct arena *arena, const struct plan *plan,
+                          const struct seats *seats);
+
+/* The edits that a marker records. Malformed entries are passed over. */
+struct edits marker_parse(struct arena *arena, const char *marker);
+
+#endif

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABRIC_POLICY_STACK_H
+#define FABRIC_POLICY_STACK_H
+
+/* The MPI library of a program, recognised without running anything. */
+
+#include "fabric_policy/step.h"
+
+enum stack_family {
+    STACK_UNKNOWN,
+    STACK_NONE,
+    STACK_OPENMPI,
+    STACK_MPICH,
+    STACK_INTELMPI,
+    STACK_MVAPICH,
+};
+
+extern const char *const stack_family_names[];
+
+enum stack_source {
+    SOURCE_NONE,
+    SOURCE_PROGRAM,     /* its ELF files */
+    SOURCE_ENVIRONMENT, /* what is loaded, which the program may not use */
+    SOURCE_OPTION,
+    SOURCE_POLICY,
+};
+
+extern const char *const stack_source_names[];
+
+enum stack_feature {
+    HAS_BTL_OFI = 1 << 0,
+    HAS_BTL_OPENIB = 1 << 1,
+    HAS_BTL_UGNI = 1 << 2,
+    HAS_MTL_OFI = 1 << 3,
+    HAS_MTL_PSM2 = 1 << 4,
+    HAS_PML_UCX = 1 << 5,
+    HAS_OSC_PT2PT = 1 << 6,
+    HAS_OSC_UCX = 1 << 7,
+    HAS_LIBFABRIC = 1 << 8,
+    HAS_PROVIDER_PSM2 = 1 << 9,
+    HAS_PROVIDER_OPX = 1 << 10,
+    HAS_UCX = 1 << 11,
+    HAS_UCX_VERBS = 1 << 12,
+    HAS_PSM2 = 1 << 13,        /* linked directly, as in MVAPICH2 */
+    HAS_RDMA = 1 << 14,        /* some RDMA library, with or without MPI */
+    HAS_PARAM_FILES = 1 << 15, /* all that Open MPI will read were found */
+};
+
+/* The Open MPI parameters that plans depend on. */
+enum mca_param {
+    MCA_BTL,
+    MCA_MTL,
+    MCA_PML,
+    MCA_OSC,
+    MCA_OFI_INCLUDE,
+    MCA_OFI_EXCLUDE,
+    MCA_BTL_OFI_CONTEXTS,
+    MCA_MTL_OFI_SEP,
+    MCA_MTL_OFI_CONTEXTS,
+    MCA_TCP_INCLUDE,
+    MCA_TCP_EXCLUDE,
+    MCA_ALLOW_IB,
+    MCA_TUNED_RULES,
+    MCA_UGNI_MAX_REG,
+    MCA_PARAM_COUNT,
+};
+
+/* A parameter's names, strongest first, then NULL. */
+const char *const *mca_param_names(enum mca_param param);
+
+/* The name to use when there is none yet. */
+const char *mca_param_name(enum mca_param param);
+
+/* In rising order of precedence. */
+enum mca_origin {
+    MCA_UNSET,
+    MCA_SYSTEM_FILE,
+    MCA_USER_FILE,
+    MCA_ENVIRONMENT,
+    MCA_OVERRIDE_FILE,
+};
+
+/* Major, minor and patch release in one ordered number. */
+#define VERSION(major, minor, patch) \
+    ((major)*INT64_C(1000000) + (minor)*INT64_C(1000) + (patch))
+
+/* "4.1" or "4.1.4"; missing parts are `fill`. UNKNOWN if it is neither. */
+int64_t version_parse(const char *text, int64_t fill);
+
+/* It holds no pointer, so it can cross a pipe. */
+struct stack {
+    enum stack_family family;
+    enum stack_source source;
+    char release[16]; /* "4.1.4", "4.1" or "" */
+    unsigned features;
+    int64_t libfabric_abi; /* N of libfabric.so.1.N */
+    struct mca_setting {
+        enum mca_origin origin;
+        char value[256];
+    } mca[MCA_PARAM_COUNT];
+};
+
+/* Look at the program's files with the caller's privileges. Work is bounded,
+ * but a hung file system blocks. Whatever goes wrong, the stack is unknown. */
+void stack_detect(struct arena *arena, const struct command *command,
+                  const char *const *env, struct stack *stack);
+
+/* What srun or mpirun would run for `name`, or NULL. Both try the directories
+ * of `search`, a PATH, and then the working directory. */
+const char *program_find(struct arena *arena, const char *name,
+                         const char *search);
+
+/* A stack such as "openmpi-4.1", with its usual components. */
+int stack_from_name(struct arena *arena, const char *name, struct stack *stack,
+                    struct fp_error *err);
+const char *stack_name(struct arena *arena, const struct stack *stack);
+void stack_init(struct stack *stack, enum stack_family family,
+                const char *release);
+
+bool stack_is_mpi(const struct stack *stack);
+bool stack_has(const struct stack *stack, unsigned features);
+
+/* Whether this is Open MPI, from release `from` up to but not `before`. */
+bool stack_is_openmpi(const struct stack *stack, int64_t from, int64_t before);
+
+/* Whether bytes from a less privileged process make a usable stack. */
+bool stack_is_valid(const struct stack *stack);
+
+/* For audit records. */
+void stack_write(struct writer *w, const struct stack *stack);
+int stack_from_doc(const struct doc *doc, struct stack *stack,
+                   struct problems *problems);
+
+#endif

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABRIC_POLICY_STEP_H
+#define FABRIC_POLICY_STEP_H
+
+/* A launch as one node sees it: who runs what, and how the ranks lie. */
+
+#include "fabric_policy/cpuset.h"
+#include "fabric_policy/field.h"
+#include "fabric_policy/number.h"
+
+#define STEP_MAX_LOCAL_RANKS 65536
+#define STEP_MAX_NODES 1000000
+
+enum step_kind {
+    STEP_SRUN,        /* each task is a rank */
+    STEP_BATCH,       /* a script, whose ranks mpirun or srun starts later */
+    STEP_INTERACTIVE, /* the same for a shell */
+    STEP_LAUNCHER,    /* mpirun's daemon on one node */
+    STEP_EXEC,        /* one rank that mpirun has started */
+};
+
+extern const char *const step_kind_names[];
+
+enum container {
+    CONTAINER_NONE,
+    CONTAINER_APPTAINER,
+    CONTAINER_SINGULARITY,
+    CONTAINER_OTHER,
+};
+
+/* The whole step in the few numbers that budgets need. Every node computes the
+ * same ones, so choices made from them agree. */
+struct layout {
+    int64_t nodes;
+    int64_t ranks;
+    int64_t most_ranks; /* on any one node */
+    int64_t most_cpus;  /* that the job holds on any one node */
+    /* The node with the most ranks for each of the job's CPUs. CPU counts are
+     * UNKNOWN if the job has whole nodes of unknown size. */
+    int64_t dense_ranks;
+    int64_t dense_cpus;
+};
+
+/* Slurm's description of a layout; a member is NULL where it is missing. */
+struct layout_lists {
+    const char *step_tasks; /* "3(x2),1" */
+    const char *step_nodes; /* "n[1-3]" */
+    const char *job_cpus;
+    const char *job_nodes;
+};
+
+struct layout_lists layout_lists_of_step(const char *const *env);
+
+/* False if the task list is missing or malformed. Time is linear in the
+ * number of nodes at worst. */
+bool layout_from_lists(const struct layout_lists *lists, struct layout *layout);
+
+/* `ranks` spread evenly, `per_node` on a node of which the job has `cpus`. */
+struct layout layout_even(int64_t ranks, int64_t per_node, int64_t cpus);
+
+/* Entry `index` of a list such as "3(x2),1", or UNKNOWN. */
+int64_t layout_list_entry(const char *list, int64_t index);
+
+/* Its smallest entry, or UNKNOWN. */
+int64_t layout_list_least(const char *list);
+
+/* Whether `name` is in `pattern`, a host list in which * and ? are globs. */
+bool hostlist_matches(const char *pattern, const char *name);
+
+/* A command line, seen through wrappers such as env and numactl. */
+struct command {
+    const char *program; /* NULL if a wrapper's options were not understood */
+    bool is_launcher;
+    bool plans_itself;    /* one of the wrappers is "fabric-policy exec" */
+    bool loads_mpi_later; /* an interpreter, a debugger, or our own probe */
+    enum container container;
+    /* What the wrappers do to the environment after any plugin has had its
+     * say: "NAME=VALUE" sets, "NAME" unsets; the last one counts. */
+    struct strings pinned;
+    bool clears_env;
+};
+
+void command_parse(struct arena *arena, struct strings argv,
+                   struct command *command);
+
+/* Whether the command line decides `name`; if so, *value is the result. */
+bool command_pins(const struct command *command, const char *name,
+                  const char **value);
+
+/* `name` as the program will see it, if it is `env` that the step gives. */
+const char *command_getenv(const struct command *command,
+                           const char *const *env, const char *name);
+
+struct step {
+    enum step_kind kind;
+    const char *node;
+    const char *user;
+    int64_t uid;
+    struct strings groups;
+
+    /* The job's own word, like all that comes from its environment. */
+    const char *partition;
+    const char *account;
+    const char *qos;
+    const char *reservation;
+    const char *program; /* without its directory */
+    const char *modules; /* LOADEDMODULES */
+    const char *option;  /* the words of --fabric-policy */
+    int64_t gpus;
+
+    struct layout layout;
+    const char *layout_source;
+    int64_t local_ranks; /* an estimate unless the tasks are ranks */
+    struct cpuset cores; /* the step's, on this node */
+    int64_t job_cores;   /* the job's, on this node */
+
+    const char *id;       /* the same on all nodes, and for no other step */
+    int64_t memlock_soft; /* bytes, as the task will get them */
+    int64_t memlock_hard;
+    int64_t slurm_release; /* 2205 for 22.05 */
+    const char *agent;     /* how mpirun can call "fabric-policy exec" */
+    bool mpi_is_loaded;    /* a script asks, and will not change its MPI */
+    bool env_is_early;     /* Slurm has yet to add the tasks' own variables */
+
+    const char *const *env;
+    struct command command;
+};
+
+/* An srun step of one rank, of which nothing else is known. */
+void step_init(struct arena *arena, struct step *step);
+
+/* Take the environment and the command line, and all that follows from them. */
+void step_set_job(struct arena *arena, struct step *step,
+                  const char *const *env, struct strings argv);
+
+/* Take the layout of the whole job, as a script on its first node sees it.
+ * False outside a job. */
+bool step_set_job_layout(struct step *step);
+
+/* `name` as the program would see it if nothing were changed. */
+const char *step_getenv(const struct step *step, const char *name);
+
+bool step_starts_ranks(const struct step *step);
+
+/* Lift this process's soft limit on locked memory to the hard one. */
+void memlock_raise(void);
+
+/* For audit records. Of the environment, only fabric variables are kept. */
+void step_write(struct writer *w, const struct step *step);
+int step_from_doc(const struct doc *doc, struct step *step,
+                  struct problems *problems);
+
+#endif

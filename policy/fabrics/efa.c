@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+/* AWS EFA. It looks like a verbs device, but no InfiniBand rule applies. A NIC
+ * has few queue pairs, and each libfabric endpoint takes one. */
+#include "fabrics.h"
+
+#define BTL_RULE "efa.ofi_btl"
+
+enum {
+    WORTH_ASKING = 32
+}; /* below this, the NIC is not opened to learn its limit */
+
+static int64_t supply_of(const struct settings *settings,
+                         const struct device *nic)
+{
+    return settings->efa.queue_pairs > 0 ? settings->efa.queue_pairs
+                                         : nic->max_qp;
+}
+
+static int64_t per_rank(const struct planner *p)
+{
+    const int64_t declared = p->settings->stack.endpoints;
+
+    return declared > 0 ? declared : 1 + ofi_btl_is_on(p);
+}
+
+/* The ranks that the NICs hold together, or UNLIMITED if that is not known. */
+static int64_t set_quotas(const struct planner *p, struct cards nics,
+                          int64_t queue_pairs)
+{
+    int64_t total = 0;
+
+    FOR_EACH (nic, nics) {
+        const int64_t supply = supply_of(p->settings, nic->device);
+
+        nic->quota = supply > 0 ? supply / queue_pairs : UNLIMITED;
+        total = sum(total, nic->quota);
+    }
+    return total;
+}
+
+/* By the fullest node, so that all nodes agree. */
+static void settle_btl(struct planner *p, struct cards nics)
+{
+    const enum ofi_btl setting = p->settings->efa.ofi_btl;
+    const int64_t most =
+        larger(p->step->layout.most_ranks, p->step->local_ranks);
+
+    if (!ofi_btl_is_on(p) || p->step->kind == STEP_LAUNCHER || agent_is_used(p))
+        return;
+    if (setting == OFI_BTL_DROP)
+        ofi_btl_drop(
+            p, by_default(BTL_RULE, "the site's policy drops the ofi BTL"));
+    else if (most > set_quotas(p, nics, 2)
+             && !ofi_btl_keeper(p, BTL_RULE, setting))
+        ofi_btl_drop(
+            p, (struct cause){
+                   EDIT_FIT, BTL_RULE, "no ofi BTL",
+                   say(p,
+                       "with the ofi BTL, %ld ranks on a node would take %ld "
+                       "queue pairs, more than the NICs have",
+                       most, 2 * most)});
+}
+
+static void refuse(struct planner *p, struct cards nics)
+{
+    const int64_t ranks = p->step->local_ranks;
+    const char *keeper =
+        ofi_btl_is_on(p) ? ofi_btl_keeper(p, BTL_RULE, p->settings->efa.ofi_btl)
+                         : NULL;
+    int64_t supply = 0;
+
+    FOR_EACH (nic, nics)
+        supply = sum(supply, supply_of(p->settings, nic->device));
+    plan_unfit(
+        p, (struct refusal){
+               .code = REFUSAL_LAYOUT,
+               .rule = "efa.queue_pairs",
+               .message =
+                   say(p,
+                       "%ld ranks x %ld need %ld queue pairs, and the EFA NICs "
+                       "have %ld%s",
+                       ranks, per_rank(p), ranks * per_rank(p), supply,
+                       keeper ? say(p, "; %s keeps the ofi BTL", keeper) : ""),
+           });
+}
+
+static void plan(struct planner *p)
+{
+    const struct cards nics = cards_named(p, env_value(p, "FI_EFA_IFACE"));
+    const int64_t before = per_rank(p);
+
+    if (!may_be_mpi(p)
+        || (stack_is_mpi(p->stack) && !stack_has(p->stack, HAS_LIBFABRIC))
+        || !list_admits(env_value(p, "FI_PROVIDER"), "efa"))
+        return;
+    if (set_quotas(p, nics, before) == UNLIMITED
+        && p->step->layout.most_ranks * before
+               > WORTH_ASKING * (int64_t)nics.count)
+        p->plan->wanted |= QUERY_MAX_QP;
+    settle_btl(p, nics);
+    set_quotas(p, nics, per_rank(p));
+    if (!cards_seat(p, nics))
+        refuse(p, nics);
+    FOR_EACH (nic, nics)
+        plan_budget(p, (struct budget){"efa_queue_pairs", nic->device->name,
+                                       supply_of(p->settings, nic->device),
+                                       nic->ranks * before,
+                                       nic->ranks * per_rank(p)});
+}
+
+static void check(struct health *health)
+{
+    int64_t supply = 0;
+
+    FOR_EACH (nic, health->node->devices)
+        if (device_is(nic, "efa") && nic->state == PORT_ACTIVE)
+            supply = sum(supply, larger(supply_of(health->settings, nic), 0));
+    if (supply == 0)
+        health_add(
+            health, HEALTH_WARN, "queue-pairs",
+            "install libibverbs and its efa provider, or set efa.queue_pairs",
+            "the NICs' queue pairs are not known, so none are budgeted");
+    else
+        health_add(health,
+                   supply < health->node->cores ? HEALTH_WARN : HEALTH_OK,
+                   "queue-pairs",
+                   "attach more EFA interfaces, or run fewer ranks on a node",
+                   "%ld queue pairs for %ld cores", supply,
+                   larger(health->node->cores, 0));
+}
+
+static const char *const reads[] = {"FI_EFA_IFACE", NULL};
+
+const struct concern efa_concern = {ON(FABRIC_EFA), plan, check, reads};

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Ranks find each other's shared memory and shared contexts by a job key. It
+ * must be the same on all nodes, and differ between concurrent steps. */
+#include <string.h>
+
+#include "fabrics.h"
+
+/* The finalizer of SplitMix64, so that neighbouring steps differ in every byte.
+ */
+static uint64_t scatter(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+static const char *format_key(const struct planner *p, enum key_form form)
+{
+    const uint64_t high =
+        scatter(hash_bytes(HASH_START, p->step->id, strlen(p->step->id)));
+    const uint64_t low = scatter(~high);
+
+    if (form == KEY_UUID)
+        return say(p, "%08lx-%04lx-%04lx-%04lx-%012lx", high >> 32,
+                   high >> 16 & 0xffff, high & 0xffff, low >> 48,
+                   low & 0xffffffffffff);
+    return say(p, "%016lx%s%016lx", high, form == KEY_OPEN_MPI ? "-" : "", low);
+}
+
+void job_key_default(struct planner *p, const char *variable,
+                     enum key_form form, const char *rule)
+{
+    if (p->step->id && step_starts_ranks(p->step))
+        env_default(p, variable, format_key(p, form),
+                    by_default(rule, "each step needs a job key of its own"));
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* The limit on locked memory, against which registered memory counts. Slurm
+ * hands tasks the submitter's soft limit, which on a login node is often tiny.
+ */
+#include "fabrics.h"
+
+#define CURE "set LimitMEMLOCK=infinity in slurmd's systemd unit and restart it"
+
+/* UCX's RC transport alone pins about 50 MiB in each rank. */
+#define SMALL_LIMIT (256 * MIB)
+
+static bool is_too_small(enum fabric fabric, int64_t limit)
+{
+    if (limit < 0 || !(ON(fabric) & (ON_VERBS | ON(FABRIC_EFA))))
+        return false;
+    return limit < (fabric == FABRIC_EFA ? UNLIMITED : SMALL_LIMIT);
+}
+
+static void plan(struct planner *p)
+{
+    const struct step *step = p->step;
+
+    if (p->settings->memlock == MEMLOCK_KEEP)
+        return;
+    p->plan->raise_memlock =
+        step->memlock_soft >= 0 && step->memlock_soft < step->memlock_hard;
+    if (may_use_rdma(p) && step_starts_ranks(step)
+        && is_too_small(p->plan->fabric, step->memlock_hard))
+        plan_warn(p,
+                  "the hard limit on locked memory is %ld KiB, so registering "
+                  "memory may fail; "
+                  "the admin can " CURE,
+                  step->memlock_hard >> 10);
+}
+
+static void check(struct health *health)
+{
+    const int64_t limit = health->memlock_hard;
+
+    if (limit == UNLIMITED)
+        health_add(health, HEALTH_OK, "memlock", NULL,
+                   "slurmd's locked memory is unlimited");
+    else if (limit >= 0)
+        health_add(health,
+                   is_too_small(health->fabric, limit) && limit < SMALL_LIMIT
+                       ? HEALTH_FAIL
+                       : HEALTH_WARN,
+                   "memlock", CURE,
+                   "slurmd's hard limit on locked memory is %ld KiB",
+                   limit >> 10);
+}
+
+const struct concern memlock_concern = {ON_ANY, plan, check, NULL};

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* True Scale (qib), Omni-Path's forerunner. PSM shares contexts by itself, but
+ * each launch takes all of a card's contexts for its own. */
+#include "fabrics.h"
+
+enum { RANKS_PER_CONTEXT = 4 }; /* the driver's limit */
+
+#define CAP "PSM_SHAREDCONTEXTS_MAX"
+
+static void refuse(struct planner *p, int64_t supply)
+{
+    plan_unfit(p, (struct refusal){
+                      .code = REFUSAL_LAYOUT,
+                      .rule = "truescale.contexts",
+                      .message = say(
+                          p,
+                          "%ld ranks need at least %ld qib contexts, at %d to "
+                          "a context, and "
+                          "there are %ld to give",
+                          p->step->local_ranks,
+                          divide_up(p->step->local_ranks, RANKS_PER_CONTEXT),
+                          RANKS_PER_CONTEXT, supply),
+                  });
+}
+
+/* The contexts that the step takes once it is capped, if it needs to be. */
+static int64_t cap(struct planner *p, int64_t before, int64_t total,
+                   int64_t supply)
+{
+    const int64_t fewest = divide_up(p->step->local_ranks, RANKS_PER_CONTEXT);
+    const int64_t share = share_of(p, total, cpuset_count(&p->step->cores));
+    const int64_t limit = smaller(larger(share, fewest), supply);
+
+    if (fewest > supply)
+        refuse(p, supply);
+    if (fewest > supply || before <= limit || !p->may_trade || env_value(p, CAP)
+        || env_value(p, "PSM_RANKS_PER_CONTEXT"))
+        return before;
+    return env_default(
+               p, CAP, number_text(p->arena, limit),
+               (struct cause){
+                   EDIT_COSTLY, "truescale.sharing", "shared contexts",
+                   say(p,
+                       "%ld ranks share %ld contexts, to leave the rest to "
+                       "other jobs",
+                       p->step->local_ranks, limit)})
+               ? limit
+               : before;
+}
+
+/* Only Open MPI before 5.0 is known to use PSM. With several cards it is left
+ * alone. */
+static void plan(struct planner *p)
+{
+    const struct cards cards = cards_active(p);
+    const struct device *card = cards.count == 1 ? cards.at[0].device : NULL;
+    struct budget budget = {.resource = "qib_contexts"};
+
+    if (!step_starts_ranks(p->step)
+        || !stack_is_openmpi(p->stack, 0, VERSION(5, 0, 0)))
+        return;
+    job_key_default(p, "OMPI_MCA_orte_precondition_transports", KEY_OPEN_MPI,
+                    "truescale.job_key");
+    if (!card || card->contexts < 0 || p->step->layout.nodes == 1
+        || !mca_admits(p, MCA_PML, "cm") || !mca_admits(p, MCA_MTL, "psm"))
+        return;
+    budget.device = card->name;
+    budget.supply = contexts_supply(p, card);
+    budget.before = smaller(p->step->local_ranks, card->contexts);
+    if (env_number(p, CAP) > 0)
+        budget.before = smaller(budget.before, env_number(p, CAP));
+    budget.after = cap(p, budget.before, card->contexts, budget.supply);
+    plan_budget(p, budget);
+}
+
+static const char *const reads[] = {CAP, "PSM_RANKS_PER_CONTEXT", NULL};
+
+const struct concern truescale_concern = {ON(FABRIC_TRUESCALE), plan, NULL,
+                                          reads};

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+/* The queue-pair budget, and UCX_TLS. RC takes a queue pair for each peer of
+ * each rank. UCX leaves it by itself above 256 peers, unless UCX_TLS offers it
+ * nothing else. The choice is made for the fullest node, so that all nodes
+ * agree. */
+#include "fabrics.h"
+
+enum {
+    RC_MAX_PEERS = 256,   /* UCX_RC_MAX_NUM_EPS */
+    DC_QPS_PER_RANK = 34, /* 32 initiators, a target and a UD */
+    WORTH_ASKING =
+        4096, /* below this, the adapter is not opened to learn its limit */
+    RISKY_RC =
+        65536, /* forced RC has failed from here on, well within max_qp */
+};
+
+static const char *const rc_names[] = {"rc",       "rc_v",    "rc_x",
+                                       "rc_verbs", "rc_mlx5", NULL};
+static const char *const dc_names[] = {"dc", "dc_x", "dc_mlx5", NULL};
+static const char *const ud_names[] = {"ud",       "ud_v",    "ud_x",
+                                       "ud_verbs", "ud_mlx5", NULL};
+static const char *const local_names[] = {"sm",    "shm",  "mm",
+                                          "posix", "sysv", NULL};
+static const char *const gpu_names[] = {
+    "cuda", "cuda_copy", "rocm", "rocm_copy", "ze", "ze_copy", NULL};
+
+/* Whether UCX_TLS leaves any of a family of transports. Its first name is the
+ * alias for them all, and "ib" stands for rc, dc and ud together. */
+static bool allows(const char *tls, const char *const *family)
+{
+    const bool is_ib =
+        family == rc_names || family == dc_names || family == ud_names;
+
+    if (list_is_exclusion(tls))
+        return list_admits(tls, family[0])
+               && (!is_ib || list_admits(tls, "ib"));
+    for (const char *const *name = family; *name; name++)
+        if (list_admits(tls, *name))
+            return true;
+    return list_admits(tls, "all") || (is_ib && list_admits(tls, "ib"));
+}
+
+bool ucx_may_use_rdma(const struct planner *p)
+{
+    const char *tls = env_value(p, "UCX_TLS");
+
+    return allows(tls, rc_names) || allows(tls, dc_names)
+           || allows(tls, ud_names);
+}
+
+static bool uses_ucx(const struct planner *p)
+{
+    if (p->stack->family == STACK_OPENMPI)
+        return stack_has(p->stack, HAS_PML_UCX)
+               && (mca_admits(p, MCA_PML, "ucx")
+                   || mca_get(p, MCA_PML).origin == MCA_SYSTEM_FILE);
+    return p->stack->family == STACK_UNKNOWN || stack_has(p->stack, HAS_UCX);
+}
+
+/* DC needs a firmware capability that virtual functions may lack, and is
+ * assumed only on InfiniBand. */
+static bool has_dc(struct cards cards)
+{
+    static const int64_t virtual_functions[] = {0x1012, 0x1014, 0x1016, 0x1018,
+                                                0x101a, 0x101c, 0x101e};
+
+    FOR_EACH (card, cards) {
+        const struct device *device = card->device;
+        bool likely =
+            device_is(device, "mlx5") && device->link == LINK_INFINIBAND;
+
+        for (size_t i = 0; i < COUNT_OF(virtual_functions); i++)
+            likely &=
+                device->pci_id != (PCI_VENDOR_MELLANOX | virtual_functions[i]);
+        if (device->dc == MAYBE_NO || (device->dc == MAYBE_UNKNOWN && !likely))
+            return false;
+    }
+    return true;
+}
+
+static bool forces_rc(const char *tls, bool dc)
+{
+    return allows(tls, rc_names) && !allows(tls, ud_names)
+           && !(dc && allows(tls, dc_names));
+}
+
+/* The queue pairs of `local` ranks on one adapter, if all talk to all. */
+static int64_t queue_pairs(const struct planner *p, const char *tls, bool dc,
+                           int64_t local)
+{
+    const int64_t ranks = p->step->layout.ranks;
+
+    if (allows(tls, rc_names) && (ranks <= RC_MAX_PEERS || forces_rc(tls, dc)))
+        return product(local,
+                       ranks + 1 - (allows(tls, local_names) ? local : 0));
+    if (dc && allows(tls, dc_names))
+        return local * DC_QPS_PER_RANK;
+    return allows(tls, ud_names) ? local : 0;
+}
+
+/* The list with RC replaced, and all else kept. UD stays beside DC, for an
+ * adapter whose firmware turns out not to have it. */
+static const char *without_rc(const struct planner *p, const char *tls, bool dc,
+                              bool drop_dc)
+{
+    const struct strings items = text_split(p->arena, tls, ",");
+    struct text kept = {.arena = p->arena};
+
+    if (list_is_exclusion(tls) || list_admits(tls, "all")) {
+        tls = list_with(p->arena, list_is_exclusion(tls) ? tls : NULL, "ud");
+        tls = tls ? list_without(p->arena, tls, "rc") : NULL;
+        return tls && drop_dc ? list_without(p->arena, tls, "dc") : tls;
+    }
+    FOR_EACH (item, items)
+        if (names_find(rc_names, *item) < 0 && names_find(dc_names, *item) < 0
+            && names_find(ud_names, *item) < 0 && !text_equal(*item, "ib"))
+            text_join(&kept, ",", *item);
+    text_join(&kept, ",", dc && !drop_dc ? "dc,ud" : "ud");
+    return text_str(&kept);
+}
+
+static int64_t supply_of(const struct planner *p, const struct device *device)
+{
+    const int64_t setting = p->settings->infiniband.queue_pairs;
+
+    return setting > 0 ? setting : device->max_qp;
+}
+
+static int64_t least_supply(const struct planner *p, struct cards cards)
+{
+    int64_t least = UNLIMITED;
+
+    FOR_EACH (card, cards)
+        if (supply_of(p, card->device) > 0)
+            least = smaller(least, supply_of(p, card->device));
+    return least;
+}
+
+static void fit(struct planner *p, bool dc, int64_t need, int64_t supply)
+{
+    const int64_t local = p->step->layout.most_ranks;
+    const char *tls = env_value(p, "UCX_TLS");
+    const char *fitting =
+        without_rc(p, tls, dc, dc && local * DC_QPS_PER_RANK > supply);
+    const char *shortage =
+        say(p,
+            "%ld ranks on a node, of %ld in all, need %ld queue pairs%s%s, "
+            "and an adapter has %ld",
+            local, p->step->layout.ranks, need, tls ? " with " : "",
+            tls ? env_show(p, "UCX_TLS") : "", supply);
+    const bool curable =
+        fitting && queue_pairs(p, fitting, dc, local) <= supply;
+
+    if (curable && p->may_trade
+        && env_replace(p, "UCX_TLS", fitting,
+                       (struct cause){EDIT_COSTLY, "infiniband.queue_pairs",
+                                      "no RC transport", shortage}))
+        return;
+    plan_unfit(p,
+               (struct refusal){
+                   .code = tls && curable ? REFUSAL_USER_ENV : REFUSAL_LAYOUT,
+                   .rule = "infiniband.queue_pairs",
+                   .message = shortage,
+                   .way_out = curable ? say(p, "Set UCX_TLS=%s.",
+                                            text_brief(p->arena, fitting))
+                                      : NULL,
+               });
+}
+
+static void check_own_list(struct planner *p)
+{
+    const char *tls = env_value(p, "UCX_TLS");
+
+    if (p->step->layout.nodes > 1 && !ucx_may_use_rdma(p))
+        plan_warn(p,
+                  "%s leaves UCX no RDMA transport, so traffic between nodes "
+                  "will use TCP or fail",
+                  env_show(p, "UCX_TLS"));
+    if (p->step->gpus > 0 && !list_is_exclusion(tls) && !allows(tls, gpu_names))
+        plan_warn(
+            p, "%s leaves UCX unable to copy GPU memory; add cuda, rocm or ze",
+            env_show(p, "UCX_TLS"));
+}
+
+/* Open MPI tells UCX the size of the job itself. */
+static void hint_size(struct planner *p)
+{
+    const struct cause cause = by_default(
+        "infiniband.queue_pairs",
+        "UCX leaves RC at this scale only if it knows the job's size");
+
+    if (p->stack->family == STACK_OPENMPI
+        || p->step->layout.ranks <= RC_MAX_PEERS || !tasks_are_ranks(p))
+        return;
+    env_default(p, "UCX_NUM_EPS", number_text(p->arena, p->step->layout.ranks),
+                cause);
+    env_default(p, "UCX_NUM_PPN",
+                number_text(p->arena, p->step->layout.most_ranks), cause);
+}
+
+static void plan(struct planner *p)
+{
+    const struct cards cards = p->plan->cards;
+    const bool dc = has_dc(cards);
+    const int64_t supply = least_supply(p, cards);
+    const char *before = env_value(p, "UCX_TLS");
+    const int64_t need = queue_pairs(p, before, dc, p->step->layout.most_ranks);
+
+    if (!stack_is_final(p) || !uses_ucx(p))
+        return;
+    check_own_list(p);
+    hint_size(p);
+    if (need >= WORTH_ASKING && supply == UNLIMITED)
+        p->plan->wanted |= QUERY_MAX_QP;
+    if (need > supply)
+        fit(p, dc, need, supply);
+    else if (need >= RISKY_RC && forces_rc(before, dc))
+        plan_warn(p,
+                  "%s forces RC, which may take %ld queue pairs on this node; "
+                  "unset it, or add ud",
+                  env_show(p, "UCX_TLS"), need);
+    FOR_EACH (card, cards)
+        plan_budget(
+            p, (struct budget){"queue_pairs", card->device->name,
+                               supply_of(p, card->device),
+                               queue_pairs(p, before, dc, p->step->local_ranks),
+                               queue_pairs(p, env_value(p, "UCX_TLS"), dc,
+                                           p->step->local_ranks)});
+}
+
+static const char *const reads[] = {"UCX_TLS", NULL};
+
+const struct concern ucx_concern = {ON_VERBS, plan, NULL, reads};

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+/* The node around the devices: CPUs, memory, module parameters. A launch reads
+ * only the files that its fabric's rules need. */
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "sysfs.h"
+
+enum { ARPHRD_INFINIBAND = 32, MAX_INTERFACES = 256 };
+
+static int64_t count_cpus(const struct sysfs *fs, const char *dir,
+                          const char *name)
+{
+    struct cpuset cpus;
+
+    cpuset_parse(&cpus, sysfs_line(fs, dir, name));
+    return cpuset_count(&cpus);
+}
+
+static void read_cpus(const struct sysfs *fs)
+{
+    const char *dir = sysfs_path(fs, "/sys/devices/system/cpu");
+    const int64_t cpus = count_cpus(fs, dir, "online");
+
+    if (cpus > 0) {
+        fs->node->cpus = cpus;
+        fs->node->cores = divide_up(
+            cpus, count_cpus(fs, dir, "cpu0/topology/thread_siblings_list"));
+    }
+}
+
+/* Slurm numbers cores through one NUMA node after another, wherever the kernel
+ * put their CPUs. */
+static void read_near_cores(const struct sysfs *fs)
+{
+    const char *dir = sysfs_path(fs, "/sys/devices/system/node");
+    const struct strings names = sysfs_list(fs, dir);
+    const int64_t threads = larger(fs->node->cpus / fs->node->cores, 1);
+    struct cpuset numa_nodes = {0};
+    int64_t first_core = 0;
+
+    FOR_EACH (name, names)
+        if (text_starts(*name, "node") && number_parse(*name + 4) >= 0)
+            cpuset_add_range(&numa_nodes, number_parse(*name + 4), 1);
+    for (int64_t numa = UNKNOWN;
+         (numa = cpuset_next(&numa_nodes, numa)) >= 0;) {
+        struct cpuset cpus;
+        int64_t cores;
+
+        cpuset_parse(&cpus, sysfs_line(fs, dir,
+                                       arena_printf(fs->arena, "node%d/cpulist",
+                                                    (int)numa)));
+        cores = cpuset_count(&cpus) / threads;
+        FOR_EACH (device, fs->node->devices) {
+            if (device->numa == numa && cpuset_count(&device->cpus) == 0)
+                device->cpus = cpus;
+            if (cpuset_overlap(&device->cpus, &cpus) > 0)
+                cpuset_add_range(&device->cores, first_core, cores);
+        }
+        first_core += cores;
+    }
+}
+
+/* A copied tree may bring its own meminfo: "MemTotal:  65853416 kB". */
+static void read_memory(const struct sysfs *fs)
+{
+    const struct strings words = text_split(
+        fs->arena, sysfs_line(fs, sysfs_path(fs, "/proc"), "meminfo"), " \t");
+    struct sysinfo info;
+
+    if (words.count > 1 && number_parse(words.at[1]) >= 1024)
+        fs->node->memory_mib = number_parse(words.at[1]) >> 10;
+    else if (sysinfo(&info) == 0)
+        fs->node->memory_mib = (int64_t)(info.totalram * info.mem_unit) / MIB;
+}
+
+/* The in-tree driver has no log_num_mtt, and sizes the table for the memory
+ * itself. A value of 0 is an old OFED's default, whose size is not known. */
+static void read_mtt(const struct sysfs *fs, struct device *device)
+{
+    const char *dir = sysfs_path(fs, "/sys/module/mlx4_core/parameters");
+    const int64_t log_segments = sysfs_number(fs, dir, "log_num_mtt");
+    const int64_t log_per_segment =
+        larger(sysfs_number(fs, dir, "log_mtts_per_seg"), 0);
+
+    if (log_segments <= 0 || log_segments > 40 || log_per_segment > 7)
+        return;
+    fs->node->page_size = sysconf(_SC_PAGESIZE);
+    device->mtts_per_segment = INT64_C(1) << log_per_segment;
+    device->mtt_bytes =
+        product(device->mtts_per_segment << log_segments, fs->node->page_size);
+}
+
+static void read_huge_pages(const struct sysfs *fs)
+{
+    const char *dir = sysfs_path(fs, "/sys/kernel/mm/hugepages");
+    const struct strings sizes = sysfs_list(fs, dir);
+
+    FOR_EACH (size, sizes)
+        if (sysfs_number(fs, dir,
+                         arena_printf(fs->arena, "%s/nr_hugepages", *size))
+            > 0)
+            fs->node->huge_pages = true;
+}
+
+static void read_ipoib(const struct sysfs *fs)
+{
+    const char *dir = sysfs_path(fs, "/sys/class/net");
+    const struct strings interfaces = sysfs_list(fs, dir);
+    struct text names = {.arena = fs->arena};
+
+    if (interfaces.count > MAX_INTERFACES)
+        return;
+    FOR_EACH (name, interfaces)
+        if (sysfs_number(fs, dir, arena_printf(fs->arena, "%s/type", *name))
+                == ARPHRD_INFINIBAND
+            && names.len + strlen(*name) + 1 < sizeof(fs->node->ipoib))
+            text_join(&names, ",", *name);
+    text_copy(fs->node->ipoib, sizeof(fs->node->ipoib), text_str(&names));
+}
+
+void sysfs_read_host(const struct sysfs *fs)
+{
+    const bool detailed = fs->depth == NODE_DETAILED;
+    struct node *node = fs->node;
+    bool needs_memory = detailed;
+    bool needs_huge_pages = detailed;
+
+    read_cpus(fs);
+    if (detailed || node->devices.count > 1)
+        read_near_cores(fs);
+    FOR_EACH (device, node->devices) {
+        device_guess_cores(device, node);
+        if (device_is(device, "mlx4"))
+            read_mtt(fs, device);
+        needs_memory |= device_is(device, "mlx4");
+        needs_huge_pages |= device->contexts < 0;
+    }
+    if (needs_memory)
+        read_memory(fs);
+    if (needs_huge_pages)
+        read_huge_pages(fs);
+    if (detailed || node_has(node, FABRIC_INFINIBAND))
+        read_ipoib(fs);
+}

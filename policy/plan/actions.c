@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* What a rule or a profile does to the environment. */
+#include <string.h>
+
+#include "planner.h"
+
+static const char *const reasons[] = {
+    [ACTION_UNSET] = "the site's policy unsets it",
+    [ACTION_DEFAULT] = "the site's default",
+    [ACTION_FORCE] = "the site's policy forces it",
+};
+
+static bool assign(struct planner *p, const struct action *action,
+                   struct cause cause)
+{
+    const char *facts[FACT_COUNT] = {0};
+    const char *value = action->value;
+
+    if (template_is_per_rank(value))
+        return !step_starts_ranks(p->step)
+               || env_per_rank(p, action->name, value, cause);
+    if (strchr(value, '$')) {
+        facts_of_step(p->arena, p->step, facts);
+        value = text_or(template_expand(p->arena, value, facts), "");
+    }
+    return env_replace(p, action->name, value, cause);
+}
+
+/* A default gives way to the job and to `force`, but not to an earlier default.
+ */
+static void assign_default(struct planner *p, const struct action *action,
+                           struct cause cause)
+{
+    struct edit *edit = edits_find(p->plan->edits, action->name);
+
+    if (edit && edit->value ? !edit->yields
+                            : env_value(p, action->name) != NULL)
+        return;
+    if (assign(p, action, cause)
+        && (edit = edits_find(p->plan->edits, action->name)))
+        edit->yields = true;
+}
+
+static bool act(struct planner *p, const struct action *action,
+                struct cause cause)
+{
+    switch (action->verb) {
+    case ACTION_UNSET:
+        return env_replace(p, action->name, NULL, cause);
+    case ACTION_FORCE:
+        return assign(p, action, cause);
+    case ACTION_EXCLUDE:
+        return env_exclude(p, action->name, action->value, cause);
+    default:
+        assign_default(p, action, cause);
+        return true;
+    }
+}
+
+void rule_act(struct planner *p, const struct rule *rule, const char *credit)
+{
+    if (rule->warn)
+        plan_warn(p, "%s", rule->warn);
+    FOR_EACH (action, rule->actions) {
+        const char *reason =
+            action->verb == ACTION_EXCLUDE
+                ? say(p, "the site's policy excludes %s", action->value)
+                : reasons[action->verb];
+
+        if (!act(p, action,
+                 by_default(credit, text_or(rule->description, reason)))
+            && p->step->kind != STEP_LAUNCHER)
+            plan_warn(p,
+                      "%s cannot change %s: the command line or an override "
+                      "file fixes "
+                      "it, or the list is malformed or would be left empty",
+                      credit, action->name);
+    }
+}

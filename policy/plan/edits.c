@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT */
+/* The job's environment as the plan changes it. */
+#include "fabric_policy/env.h"
+#include "planner.h"
+
+/* With --cleanenv, only variables with these prefixes enter the container, and
+ * they outrank the plain ones in any case. */
+static const char *const *container_prefixes(const struct planner *p)
+{
+    static const char *const prefixes[] = {"SINGULARITYENV_", "APPTAINERENV_",
+                                           NULL};
+
+    switch (p->step->command.container) {
+    case CONTAINER_SINGULARITY: /* which may be a link to apptainer */
+        return prefixes;
+    case CONTAINER_APPTAINER:
+        return prefixes + 1;
+    default:
+        return prefixes + 2;
+    }
+}
+
+static const char *job_value(const struct planner *p, const char *name)
+{
+    const char *value = step_getenv(p->step, name);
+
+    for (const char *const *prefix = container_prefixes(p); *prefix; prefix++)
+        value =
+            text_or(step_getenv(p->step, say(p, "%s%s", *prefix, name)), value);
+    return value;
+}
+
+struct edit *edits_find(struct edits edits, const char *name)
+{
+    FOR_EACH (edit, edits)
+        if (text_equal(edit->name, name))
+            return edit;
+    return NULL;
+}
+
+const char *env_value(const struct planner *p, const char *name)
+{
+    const struct edit *edit = edits_find(p->plan->edits, name);
+
+    return edit ? edit->value : job_value(p, name);
+}
+
+int64_t env_number(const struct planner *p, const char *name)
+{
+    return number_parse(env_value(p, name));
+}
+
+const char *env_show(const struct planner *p, const char *name)
+{
+    return say(p, "%s=%s", name,
+               text_brief(p->arena, text_or(env_value(p, name), "")));
+}
+
+/* mpirun hands its own transport settings to every node, so a daemon's step
+ * could only make the nodes disagree. */
+bool env_can_set(const struct planner *p, const char *name)
+{
+    const char *pinned;
+
+    return !command_pins(&p->step->command, name, &pinned)
+           && !(p->step->kind == STEP_LAUNCHER && env_is_job_wide(name));
+}
+
+static bool put(struct planner *p, struct edit new)
+{
+    struct edit *old = edits_find(p->plan->edits, new.name);
+
+    new.was = old ? old->was : job_value(p, new.name);
+    if (!new.per_rank && text_equal(old ? old->value : new.was, new.value)) {
+        if (old)
+            old->yields = false;
+        return true;
+    }
+    if (!env_can_set(p, new.name))
+        return false;
+    if (!p->may_trade)
+        new.cause.kind = EDIT_DEFAULT;
+    if (old)
+        *old = new;
+    else
+        LIST_ADD(p->arena, p->plan->edits, new);
+    return true;
+}
+
+bool env_replace(struct planner *p, const char *name, const char *value,
+                 struct cause cause)
+{
+    return put(p, (struct edit){.name = name, .value = value, .cause = cause});
+}
+
+bool env_default(struct planner *p, const char *name, const char *value,
+                 struct cause cause)
+{
+    const char *present = env_value(p, name);
+
+    return present ? text_equal(present, value)
+                   : env_replace(p, name, value, cause);
+}
+
+bool env_per_rank(struct planner *p, const char *name, const char *template,
+                  struct cause cause)
+{
+    return step_starts_ranks(p->step)
+           && put(p, (struct edit){.name = name,
+                                   .value = template,
+                                   .per_rank = true,
+                                   .cause = cause});
+}
+
+/* Under srun a value that all tasks inherit can only be stale, so it is
+ * replaced. */
+void env_local_ranks(struct planner *p, struct cause cause)
+{
+    if (p->step->kind == STEP_EXEC && env_value(p, "MPI_LOCALRANKID"))
+        return;
+    if (env_per_rank(p, "MPI_LOCALRANKID", "${local_rank}", cause))
+        env_replace(p, "MPI_LOCALNRANKS",
+                    number_text(p->arena, p->step->local_ranks), cause);
+}
+
+static void add_for_container(struct planner *p, struct edits *edits,
+                              struct edit edit)
+{
+    const char *name = edit.name;
+
+    edit.cause =
+        by_default("container", say(p, "takes %s past --cleanenv", name));
+    for (const char *const *prefix = container_prefixes(p); *prefix; prefix++) {
+        edit.name = say(p, "%s%s", *prefix, name);
+        edit.was = step_getenv(p->step, edit.name);
+        if (edit.value || edit.was)
+            LIST_ADD(p->arena, *edits, edit);
+    }
+}
+
+void edits_finish(struct planner *p)
+{
+    struct edits edits = {0};
+
+    FOR_EACH (edit, p->plan->edits) {
+        if (!edit->per_rank && text_equal(edit->value, edit->was))
+            continue;
+        edit->was = step_getenv(p->step, edit->name);
+        LIST_ADD(p->arena, edits, *edit);
+        add_for_container(p, &edits, *edit);
+    }
+    FOR_EACH (restore, p->plan->restores)
+        if (!edits_find(edits, restore->name))
+            LIST_ADD(p->arena, edits, *restore);
+    p->plan->edits = edits;
+}

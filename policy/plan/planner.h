@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef POLICY_PLAN_PLANNER_H
+#define POLICY_PLAN_PLANNER_H
+
+/* A plan in the making, and all that a fabric's rules can do to it. */
+
+#include "fabric_policy/plan.h"
+
+enum confidence {
+    STACK_GUESSED, /* only what is harmless to any MPI may be set */
+    STACK_HINTED,  /* adjust, but warn rather than refuse */
+    STACK_SURE,
+};
+
+struct planner {
+    struct arena *arena;
+    const struct request *request;
+    struct plan *plan;
+    const struct settings *settings; /* after rules, profile and words */
+    const struct stack *stack;
+    const struct step *step; /* less what an enclosing step of ours set */
+    const struct node *node; /* as large as the job, if its size is unknown */
+    enum confidence confidence;
+    bool files_doubted;   /* the parameter files that were read may be another
+                             MPI's */
+    bool may_trade;       /* false in strict mode */
+    bool site_enforces;   /* whatever the job's words say */
+    bool refused_by_site; /* by a rule or over a word, not over a budget */
+    bool as_submitted;    /* judge the step strictly, whatever its mode */
+};
+
+#define say(p, ...) arena_printf((p)->arena, __VA_ARGS__)
+
+/* The step and its stack (site.c). */
+
+/* Whether the program is, or may be, an MPI program. */
+bool may_be_mpi(const struct planner *p);
+
+/* Whether it may use RDMA, with MPI or without. */
+bool may_use_rdma(const struct planner *p);
+
+/* Whether it is the stack that will run, and not a script's present one. */
+bool stack_is_final(const struct planner *p);
+
+/* Whether each task can be taken for one rank, and given a rank's variables. */
+bool tasks_are_ranks(const struct planner *p);
+
+/* The part of `total` that goes with `cores` of the node's; at least 1. */
+int64_t share_of(const struct planner *p, int64_t total, int64_t cores);
+
+/* Results (plan.c). */
+
+void plan_budget(struct planner *p, struct budget budget);
+void plan_warn(struct planner *p, const char *fmt, ...) PRINTF_LIKE(2);
+
+/* The same, if the tasks turn out to lack a variable that Slurm sets late. */
+void plan_warn_if_unset(struct planner *p, const char *variable,
+                        const char *text);
+
+/* The step does not fit. Whether that is a refusal or a warning, whether others
+ * are to blame, and what layout would fit are all worked out later. */
+void plan_unfit(struct planner *p, struct refusal refusal);
+
+/* The environment (edits.c). A setter returns whether the variable now has the
+ * value: the command line, for one, may decide otherwise. */
+
+static inline struct cause by_default(const char *rule, const char *reason)
+{
+    return (struct cause){EDIT_DEFAULT, rule, NULL, reason};
+}
+
+const char *env_value(const struct planner *p, const char *name);
+int64_t env_number(const struct planner *p, const char *name);
+bool env_can_set(const struct planner *p, const char *name);
+
+/* "NAME=VALUE" for a message. */
+const char *env_show(const struct planner *p, const char *name);
+
+/* Set `name` unless it is set. */
+bool env_default(struct planner *p, const char *name, const char *value,
+                 struct cause cause);
+
+/* Replace it, or with NULL unset it. */
+bool env_replace(struct planner *p, const char *name, const char *value,
+                 struct cause cause);
+
+/* Give each rank its own value. */
+bool env_per_rank(struct planner *p, const char *name, const char *template,
+                  struct cause cause);
+
+/* MPI_LOCALRANKID and MPI_LOCALNRANKS, which Hydra sets and srun does not. */
+void env_local_ranks(struct planner *p, struct cause cause);
+
+/* Lists of components (lists.c): "a,b" admits only those, "^a,b" all others,
+ * and NULL or "" admits all. */
+
+bool list_is_exclusion(const char *list);
+bool list_admits(const char *list, const char *name);
+
+/* The list changed so that it does not, or does, admit `name`. NULL if it is
+ * malformed or would be left admitting nothing. */
+const char *list_without(struct arena *arena, const char *list,
+                         const char *name);
+const char *list_with(struct arena *arena, const char *list, const char *name);
+
+/* An Open MPI parameter as the library will see it. */
+struct mca_value {
+    const char *value; /* NULL if unset */
+    enum mca_origin origin;
+    const char *variable; /* the one to set in order to change it */
+    const char *base;     /* what a new value must start from */
+};
+
+struct mca_value mca_get(const struct planner *p, enum mca_param param);
+bool mca_admits(const struct planner *p, enum mca_param param,
+                const char *component);
+bool mca_set(struct planner *p, enum mca_param param, const char *value,
+             struct cause cause);
+bool mca_can_exclude(const struct planner *p, enum mca_param param,
+                     const char *component);
+bool mca_exclude(struct planner *p, enum mca_param param, const char *component,
+                 struct cause cause);
+
+/* mca_exclude() for any variable that holds a list. */
+bool env_exclude(struct planner *p, const char *name, const char *component,
+                 struct cause cause);
+
+/* Which card each rank uses (cards.c). */
+
+/* The active ports of the plan's fabric, each with room for all ranks. */
+struct cards cards_active(const struct planner *p);
+
+/* Set each card's `ranks`, within its `quota`. False if they do not all fit. */
+bool cards_spread(const struct planner *p, struct cards cards);
+
+/* The active ports that a job's list names; all if it names none of them. */
+struct cards cards_named(const struct planner *p, const char *list);
+
+/* Make these the plan's cards, and spread the ranks. If they do not fit their
+ * quotas, spread them all the same and return false. */
+bool cards_seat(struct planner *p, struct cards cards);
+
+/* Lower each quota to the step's share of it, but not below `ranks`. */
+void cards_limit_to_share(const struct planner *p, struct cards cards);
+
+int64_t usage_contexts(const struct usage *usage, int64_t ranks);
+
+/* The stages of a plan. */
+
+/* Split the marker into plan->restores and plan->carried, and return the
+ * environment with the restores made. */
+const char *const *marker_undo(struct planner *p, const struct step *step);
+
+/* Find the settings and the stack, then act on rules and the profile. */
+void site_apply(struct planner *p);
+
+/* Carry out a rule's or a profile's actions, under the name `credit`. */
+void rule_act(struct planner *p, const struct rule *rule, const char *credit);
+
+/* Drop edits that cancel out, and add those that containers and restores need.
+ */
+void edits_finish(struct planner *p);
+
+void facts_of_step(struct arena *arena, const struct step *step,
+                   const char *facts[FACT_COUNT]);
+
+/* Plan once, leaving an unfit step's refusal as its fabric gave it. */
+void plan_draft(struct planner *p);
+
+/* Say who is to blame for a fabric's refusal, and what would fit. */
+void advise(struct planner *p);
+
+#endif

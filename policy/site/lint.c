@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: MIT */
+/* Warnings about rules that load, but cannot do what was meant. */
+#include <string.h>
+
+#include "site.h"
+
+static const struct condition *find_condition(const struct when *when,
+                                              const char *key)
+{
+    FOR_EACH (condition, *when)
+        if (text_equal(condition->key->name, key))
+            return condition;
+    return NULL;
+}
+
+/* A stack's name may go on with a release, which no list can hold. */
+static bool can_match(struct arena *arena, const struct when_key *key,
+                      const char *glob)
+{
+    const char *stem = arena_strndup(arena, glob, strcspn(glob, "-"));
+
+    for (const char *const *name = key->possible; *name; name++)
+        if (text_matches(*name,
+                         key->possible == stack_family_names ? stem : glob))
+            return true;
+    return false;
+}
+
+static void lint_globs(const struct rule *rule,
+                       const struct condition *condition,
+                       struct problems *problems)
+{
+    const struct when_key *key = condition->key;
+    struct arena *arena = problems->arena;
+
+    if (condition->globs.count == 0)
+        problem_warn(problems, condition->place,
+                     "rule %s: an empty %s list never matches", rule->name,
+                     key->name);
+    FOR_EACH (glob, condition->globs) {
+        if (key->possible && !can_match(arena, key, *glob))
+            problem_warn(problems, condition->place,
+                         "rule %s: %s \"%s\" never matches%s", rule->name,
+                         key->name, *glob,
+                         text_suggest(arena, *glob, names_list(key->possible)));
+        else if (key->type == WHEN_GLOBS && strchr(*glob, ','))
+            problem_warn(
+                problems, condition->place,
+                "rule %s: %s \"%s\" never matches; write a list as [a, b]",
+                rule->name, key->name, *glob);
+        else if (text_equal(key->name, "program") && strchr(*glob, '/'))
+            problem_warn(problems, condition->place,
+                         "rule %s: program \"%s\" never matches; give the name "
+                         "without its directory",
+                         rule->name, *glob);
+        else if (text_equal(key->name, "driver")
+                 && !text_equal(driver_of_module(*glob), *glob))
+            problem_warn(
+                problems, condition->place,
+                "rule %s: driver \"%s\" never matches; it is called \"%s\"",
+                rule->name, *glob, driver_of_module(*glob));
+    }
+}
+
+static void lint_conditions(const struct rule *rule, const struct when *when,
+                            struct problems *problems)
+{
+    FOR_EACH (condition, *when) {
+        if (condition->negated)
+            lint_conditions(rule, condition->negated, problems);
+        else if (!condition->key->number)
+            lint_globs(rule, condition, problems);
+        else if (condition->min > condition->max)
+            problem_warn(problems, condition->place,
+                         "rule %s: %s never matches: min is above max",
+                         rule->name, condition->key->name);
+    }
+}
+
+/* Whether every subject that meets `a` also meets `b`. */
+static bool implies(const struct condition *a, const struct condition *b)
+{
+    if (a->key != b->key || a->negated || !text_equal(a->variable, b->variable))
+        return false;
+    if (a->key->number)
+        return a->min >= b->min && a->max <= b->max;
+    FOR_EACH (glob, a->globs)
+        if (!strings_have(b->globs, *glob) && !strings_have(b->globs, "*"))
+            return false;
+    return true;
+}
+
+static bool contradicts_its_not(const struct when *when)
+{
+    const struct condition *negation = find_condition(when, "not");
+
+    if (!negation)
+        return false;
+    FOR_EACH (excluded, *negation->negated) {
+        const struct condition *required =
+            find_condition(when, excluded->key->name);
+
+        if (!required || !implies(required, excluded))
+            return false;
+    }
+    return true;
+}
+
+static bool layout_is_impossible(const struct when *when)
+{
+    static const struct condition any = {.max = UNLIMITED};
+    const struct condition *nodes = find_condition(when, "nodes");
+    const struct condition *ranks = find_condition(when, "ranks");
+    const struct condition *per_node = find_condition(when, "ranks_per_node");
+
+    nodes = nodes ? nodes : &any;
+    ranks = ranks ? ranks : &any;
+    per_node = per_node ? per_node : &any;
+    return sum(larger(nodes->min, 1), larger(per_node->min, 1)) - 1 > ranks->max
+           || product(nodes->max, per_node->max) < larger(ranks->min, 1);
+}
+
+static void lint_rule(const struct rule *rule, struct problems *problems)
+{
+    lint_conditions(rule, &rule->when, problems);
+    if (contradicts_its_not(&rule->when))
+        problem_warn(
+            problems, rule->place,
+            "rule %s never matches: its \"not\" rules out all the rest allows",
+            rule->name);
+    if (layout_is_impossible(&rule->when))
+        problem_warn(problems, rule->place,
+                     "rule %s never matches: no step has such nodes, ranks and "
+                     "ranks_per_node",
+                     rule->name);
+    if (!rule->settings && !rule->actions.count && !rule->warn && !rule->refuse)
+        problem_warn(problems, rule->place, "rule %s does nothing", rule->name);
+}
+
+static void lint_settings(const struct settings *settings, struct place place,
+                          struct problems *problems)
+{
+    if (settings->omnipath.max_ranks_per_context > 4)
+        problem_warn(
+            problems, place,
+            "omnipath.max_ranks_per_context above 4 crashes some builds "
+            "of libpsm2 11.2");
+}
+
+static void lint_contents(const struct rule *rule, struct problems *problems)
+{
+    FOR_EACH (action, rule->actions)
+        variable_lint(action, problems);
+    if (rule->settings)
+        lint_settings(&rule->settings->values, rule->place, problems);
+}
+
+void policy_lint(const struct policy *policy, struct problems *problems)
+{
+    const struct place top = {.file = policy->files.count ? policy->files.at[0]
+                                                          : NULL};
+
+    lint_settings(&policy->settings, top, problems);
+    FOR_EACH (entry, policy->settings.users_may) {
+        const char *name =
+            text_starts(*entry, "profile=") ? strchr(*entry, '=') + 1 : NULL;
+
+        if (name && !strpbrk(name, "*?[") && !policy_profile(policy, name))
+            problem_warn(problems, top, "users_may: there is no profile \"%s\"",
+                         name);
+    }
+    FOR_EACH (profile, policy->profiles)
+        lint_contents(profile, problems);
+    FOR_EACH (rule, policy->rules) {
+        lint_rule(rule, problems);
+        lint_contents(rule, problems);
+    }
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+/* From the policy's files to struct policy. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fabric_policy/file.h"
+#include "site.h"
+
+enum { MAX_DROP_INS = 256, MAX_TOTAL_BYTES = 4 * DOC_MAX_BYTES };
+
+static const char *const list_keys[] = {"profiles", "rules", NULL};
+
+void policy_init(struct arena *arena, struct policy *policy)
+{
+    *policy = (struct policy){.hash = HASH_START};
+    fields_init(arena, settings_fields, &policy->settings);
+}
+
+static void read_profiles(const struct doc *map, struct policy *policy,
+                          struct problems *problems)
+{
+    if (!doc_expect(map, DOC_MAP, "profiles", problems))
+        return;
+    FOR_EACH (entry, map->entries) {
+        struct rule profile = {.name = entry->key->text,
+                               .place = entry->key->place};
+
+        if (!*profile.name || profile.name[strcspn(profile.name, ", =\t\n")])
+            problem_error(problems, profile.place,
+                          "a profile's name cannot be empty or hold a comma, a "
+                          "blank or =");
+        rule_read(entry->value, SCOPE_PROFILE, &profile, problems);
+        LIST_ADD(problems->arena, policy->profiles, profile);
+    }
+}
+
+static void read_rules(const struct doc *list, struct policy *policy,
+                       struct problems *problems)
+{
+    if (!doc_expect(list, DOC_LIST, "rules", problems))
+        return;
+    FOR_EACH (item, list->entries) {
+        struct rule rule = {.place = item->value->place};
+
+        rule_read(item->value, SCOPE_RULE, &rule, problems);
+        if (!rule.name)
+            rule.name = arena_printf(problems->arena, "rule-%zu",
+                                     policy->rules.count + 1);
+        policy->needs_user |= when_tests(&rule.when, "user");
+        policy->needs_groups |= when_tests(&rule.when, "group");
+        LIST_ADD(problems->arena, policy->rules, rule);
+    }
+}
+
+void policy_add(struct policy *policy, const char *file, const char *bytes,
+                size_t size, struct problems *problems)
+{
+    const struct doc *root = doc_parse(file, bytes, size, problems);
+    struct overlay overlay = {0};
+
+    LIST_ADD(problems->arena, policy->files, file);
+    policy->hash = hash_bytes(policy->hash, bytes, size);
+    if (!root || !doc_expect(root, DOC_MAP, "the policy", problems))
+        return;
+    FOR_EACH (entry, root->entries) {
+        if (text_equal(entry->key->text, "profiles"))
+            read_profiles(entry->value, policy, problems);
+        else if (text_equal(entry->key->text, "rules"))
+            read_rules(entry->value, policy, problems);
+        else
+            settings_read(entry, SCOPE_FILE, list_keys, &overlay, problems);
+    }
+    settings_apply(&policy->settings, &overlay);
+}
+
+/* Rules of one array, by name and then by position. */
+static int compare_rules(const void *left, const void *right)
+{
+    const struct rule *a = *(const struct rule *const *)left;
+    const struct rule *b = *(const struct rule *const *)right;
+    const int order = strcmp(a->name, b->name);
+
+    return order ? order : (a > b) - (a < b);
+}
+
+/* Names are how the audit log and users refer to them. */
+static void check_unique(struct rules rules, const char *what,
+                         struct problems *problems)
+{
+    const struct rule **sorted;
+
+    if (rules.count < 2
+        || !(sorted = arena_alloc(problems->arena,
+                                  rules.count * sizeof(struct rule *))))
+        return;
+    for (size_t i = 0; i < rules.count; i++)
+        sorted[i] = &rules.at[i];
+    qsort(sorted, rules.count, sizeof(struct rule *), compare_rules);
+    for (size_t i = 1; i < rules.count; i++)
+        if (text_equal(sorted[i]->name, sorted[i - 1]->name))
+            problem_error(problems, sorted[i]->place,
+                          "there is already a %s called \"%s\", at %s:%u", what,
+                          text_brief(problems->arena, sorted[i]->name),
+                          sorted[i - 1]->place.file, sorted[i - 1]->place.line);
+}
+
+int policy_finish(struct policy *policy, struct problems *problems,
+                  struct fp_error *err)
+{
+    check_unique(policy->rules, "rule", problems);
+    check_unique(policy->profiles, "profile", problems);
+    return problems_conclude(problems, err);
+}
+
+struct loader {
+    struct policy *policy;
+    struct problems *problems;
+    bool must_trust;
+    size_t total_bytes;
+};
+
+static void report(struct loader *loader, const struct fp_error *err)
+{
+    problem_error(loader->problems, (struct place){0}, "%s", err->text);
+}
+
+static void load_file(struct loader *loader, const char *path, bool optional)
+{
+    struct text bytes = {.arena = loader->problems->arena};
+    struct fp_error err;
+
+    if (loader->total_bytes > MAX_TOTAL_BYTES)
+        return;
+    if ((loader->must_trust && file_check_trust(path, &err) < 0)
+        || file_read(path, DOC_MAX_BYTES, &bytes, &err) < 0) {
+        if (!optional || errno != ENOENT)
+            report(loader, &err);
+    } else if ((loader->total_bytes += bytes.len) > MAX_TOTAL_BYTES) {
+        problem_error(loader->problems, (struct place){.file = path},
+                      "the policy's files together exceed the limit of %d MiB",
+                      MAX_TOTAL_BYTES >> 20);
+    } else {
+        policy_add(loader->policy, path, text_str(&bytes), bytes.len,
+                   loader->problems);
+    }
+}
+
+static bool is_yaml_name(const char *name)
+{
+    return text_matches(name, "*.yaml") || text_matches(name, "*.yml");
+}
+
+static void load_directory(struct loader *loader, const char *dir)
+{
+    struct arena *arena = loader->problems->arena;
+    struct strings names;
+    struct fp_error err;
+
+    if (!file_exists(dir))
+        return;
+    if ((loader->must_trust && file_check_trust(dir, &err) < 0)
+        || file_list(arena, dir, MAX_DROP_INS, &names, &err) < 0) {
+        report(loader, &err);
+        return;
+    }
+    FOR_EACH (name, names)
+        if (is_yaml_name(*name))
+            load_file(loader, arena_printf(arena, "%s/%s", dir, *name), false);
+}
+
+int policy_load(const char *path, unsigned flags, struct policy *policy,
+                struct problems *problems, struct fp_error *err)
+{
+    struct loader loader = {policy, problems, flags & POLICY_TRUSTED, 0};
+    struct arena *arena = problems->arena;
+
+    policy_init(arena, policy);
+    load_file(&loader, path, flags & POLICY_OPTIONAL);
+    if (is_yaml_name(path))
+        load_directory(&loader,
+                       arena_printf(arena, "%.*s.d",
+                                    (int)(strrchr(path, '.') - path), path));
+    load_directory(&loader, arena_printf(arena, "%s.d", path));
+    return policy_finish(policy, problems, err);
+}
+
+const char *policy_hash(struct arena *arena, const struct policy *policy)
+{
+    if (policy->files.count == 0)
+        return "default";
+    return arena_printf(arena, "%016lx", policy->hash);
+}
+
+const struct rule *policy_profile(const struct policy *policy, const char *name)
+{
+    FOR_EACH (profile, policy->profiles)
+        if (text_equal(profile->name, name))
+            return profile;
+    return NULL;
+}

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+/* From a command to its libmpi: through the program's own needs if it has any,
+ * and otherwise through what the environment has loaded. */
+#include "detect.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "fabric_policy/file.h"
+
+enum { MAX_OBJECTS = 256 };
+
+static const char *const mpi_libraries[] = {
+    "libmpi.so*",
+    "libmpich.so*",
+    "libmpi_abi.so*",
+    "libmpi_cray.so*",
+    "libmpi_gnu*.so*",
+    "libmpi_intel.so*",
+    NULL,
+};
+
+static const char *const rdma_libraries[] = {
+    "libibverbs.so*",
+    "librdmacm.so*",
+    "libfabric.so*",
+    "libucp.so*",
+    "libnccl.so*",
+    "librccl.so*",
+    NULL,
+};
+
+/* These never lead to an MPI, and most programs need nothing else. */
+static const char *const system_libraries[] = {
+    "libc.so*",       "libm.so*",        "libdl.so*",   "librt.so*",
+    "libpthread.so*", "ld-linux*",       "ld64.so*",    "libgcc_s.so*",
+    "libstdc++.so*",  "libgfortran.so*", "libgomp.so*", "libquadmath.so*",
+    "libz.so*",       "libselinux.so*",  NULL,
+};
+
+struct walk {
+    LIST(struct object *) queue;
+    struct strings seen;
+    bool complete; /* every library was found */
+    bool rdma;
+};
+
+static struct object *new_object(struct detector *d)
+{
+    return arena_alloc(d->arena, sizeof(struct object));
+}
+
+static bool try_mpi(struct detector *d, const char *soname,
+                    const struct object *parent)
+{
+    struct object libmpi;
+    const bool found =
+        open_library(d, soname, parent, &libmpi) && identify_mpi(d, &libmpi);
+
+    elf_close(&libmpi.elf);
+    return found;
+}
+
+static void enqueue(struct detector *d, struct walk *walk, const char *soname,
+                    const struct object *parent)
+{
+    struct object *object;
+
+    walk->rdma |= names_match(rdma_libraries, text_basename(soname));
+    if (names_match(system_libraries, soname)
+        || strings_have(walk->seen, soname))
+        return;
+    if (walk->seen.count == MAX_OBJECTS) {
+        walk->complete = false;
+        return;
+    }
+    LIST_ADD(d->arena, walk->seen, soname);
+    if (!(object = new_object(d)) || !open_library(d, soname, parent, object)) {
+        walk->complete = false;
+        return;
+    }
+    elf_close(&object->elf);
+    LIST_ADD(d->arena, walk->queue, object);
+}
+
+/* True once the walk is over: an MPI library is needed, known to us or not. */
+static bool visit(struct detector *d, struct walk *walk, struct strings needed,
+                  const struct object *parent)
+{
+    FOR_EACH (soname, needed) {
+        if (!names_match(mpi_libraries, text_basename(*soname)))
+            continue;
+        if (try_mpi(d, *soname, parent))
+            d->stack->source = SOURCE_PROGRAM;
+        return true;
+    }
+    FOR_EACH (soname, needed)
+        enqueue(d, walk, *soname, parent);
+    return false;
+}
+
+/* Breadth first, like ld.so: libmpi often comes by way of HDF5 or Fortran. */
+static void walk_needs(struct detector *d, const struct object *program)
+{
+    const struct strings preloaded =
+        text_split(d->arena, job_getenv(d, "LD_PRELOAD"), ": ");
+    struct walk walk = {.complete = true};
+
+    FOR_EACH (path, preloaded) {
+        if (names_match(mpi_libraries, text_basename(*path))
+            && try_mpi(d, *path, program)) {
+            d->stack->source = SOURCE_PROGRAM;
+            return;
+        }
+    }
+    if (visit(d, &walk, program->elf.needed, program))
+        return;
+    for (size_t i = 0; i < walk.queue.count; i++)
+        if (visit(d, &walk, walk.queue.at[i]->elf.needed, walk.queue.at[i]))
+            return;
+    if (walk.complete) {
+        stack_init(d->stack, STACK_NONE, "");
+        d->stack->source = SOURCE_PROGRAM;
+        d->stack->features = walk.rdma ? HAS_RDMA : 0;
+    }
+}
+
+static bool hint_from_dirs(struct detector *d, struct strings dirs)
+{
+    static const char *const sonames[] = {"libmpi.so.40", "libmpi.so.12",
+                                          "libmpi.so.20", "libmpi.so.0"};
+
+    FOR_EACH (dir, dirs)
+        for (size_t i = 0; i < COUNT_OF(sonames); i++)
+            if (try_mpi(d, arena_printf(d->arena, "%s/%s", *dir, sonames[i]),
+                        NULL))
+                return true;
+    return false;
+}
+
+/* Distributions keep several MPIs in one library directory, and name each one's
+ * mpirun for it; elsewhere the library is beside the launcher. */
+static bool hint_from_mpirun(struct detector *d)
+{
+    const char *mpirun =
+        program_find(d->arena, "mpirun", job_getenv(d, "PATH"));
+    const char *prefix;
+
+    if (!mpirun)
+        return false;
+    mpirun = real_path(d, mpirun);
+    prefix = text_dirname(d->arena, text_dirname(d->arena, mpirun));
+    if (text_equal(prefix, "/usr"))
+        return try_mpi(
+            d, strstr(mpirun, "hydra") ? "libmpich.so.12" : "libmpi.so.40",
+            NULL);
+    return hint_from_dirs(
+        d, text_split(d->arena,
+                      arena_printf(d->arena, "%s/lib:%s/lib64:%s/lib/release",
+                                   prefix, prefix, prefix),
+                      ":"));
+}
+
+/* "OpenMPI/4.1.4-GCC-11.3.0", "openmpi4/4.1.6", "impi/2021.9.0" */
+static bool hint_from_module(struct detector *d, const char *module)
+{
+    static const struct {
+        const char *prefix;
+        enum stack_family family;
+    } names[] = {
+        {"openmpi", STACK_OPENMPI},   {"impi/", STACK_INTELMPI},
+        {"intelmpi", STACK_INTELMPI}, {"intel-mpi", STACK_INTELMPI},
+        {"mpich", STACK_MPICH},       {"mvapich", STACK_MVAPICH},
+    };
+    const char *release = release_prefix(d->arena, text_basename(module));
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strncasecmp(module, names[i].prefix, strlen(names[i].prefix)) != 0
+            || (names[i].family == STACK_OPENMPI && !release))
+            continue;
+        stack_init(d->stack, names[i].family, text_or(release, ""));
+        return true;
+    }
+    return false;
+}
+
+static bool hint_from_names(struct detector *d)
+{
+    const struct strings modules =
+        text_split(d->arena, job_getenv(d, "LOADEDMODULES"), ":");
+
+    FOR_EACH (module, modules)
+        if (hint_from_module(d, *module))
+            return true;
+    if (!job_getenv(d, "I_MPI_ROOT"))
+        return false;
+    stack_init(d->stack, STACK_INTELMPI, "");
+    return true;
+}
+
+/* A module outranks mpirun, which may be the system's and not the job's. */
+static void take_hint(struct detector *d)
+{
+    if (hint_from_dirs(
+            d, text_split(d->arena, job_getenv(d, "LD_LIBRARY_PATH"), ":"))
+        || hint_from_names(d) || hint_from_mpirun(d))
+        d->stack->source = SOURCE_ENVIRONMENT;
+}
+
+static void examine(struct detector *d)
+{
+    const char *path;
+    struct object program = {0};
+
+    if (d->command->loads_mpi_later || d->command->is_launcher) {
+        take_hint(d);
+        return;
+    }
+    if (!d->command->program
+        || !(path = program_find(d->arena, d->command->program,
+                                 job_getenv(d, "PATH"))))
+        return;
+    if (elf_open(d->arena, path, &program.elf) == ELF_SCRIPT)
+        take_hint(d);
+    if (program.elf.fd < 0)
+        return;
+    elf_close(&program.elf);
+    d->machine = program.elf.machine;
+    if (program.elf.is_dynamic)
+        walk_needs(d, &program);
+}
+
+void stack_detect(struct arena *arena, const struct command *command,
+                  const char *const *env, struct stack *stack)
+{
+    struct detector d = {
+        .arena = arena, .command = command, .env = env, .stack = stack};
+
+    stack_init(stack, STACK_UNKNOWN, "");
+    /* A container has its own MPI, so the host's files would only mislead. */
+    if (command->container == CONTAINER_NONE)
+        examine(&d);
+    /* The user's own files count for any Open MPI that is named later. */
+    if (!d.params_read && stack->family != STACK_NONE)
+        read_param_files(&d, NULL);
+    if (arena->failed)
+        stack_init(stack, STACK_UNKNOWN, "");
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef POLICY_STACK_DETECT_H
+#define POLICY_STACK_DETECT_H
+
+/* The parts of stack detection. */
+
+#include "elf_file.h"
+#include "fabric_policy/stack.h"
+
+struct detector {
+    struct arena *arena;
+    const struct command *command;
+    const char *const *env;
+    struct stack *stack;
+    Elf64_Half machine; /* of the program; 0 for any */
+    int attempts;       /* files tried so far */
+    struct text ld_cache;
+    bool ld_cache_read;
+    bool params_read;
+};
+
+/* A file that the dynamic linker would load, and the one that needs it. */
+struct object {
+    struct elf elf;
+    const struct object *parent;
+};
+
+const char *job_getenv(const struct detector *d, const char *name);
+
+/* `path` with its links resolved, or `path` itself. */
+const char *real_path(const struct detector *d, const char *path);
+
+/* Open `soname` as ld.so would for `parent`, which may be NULL. The caller
+ * closes object->elf. */
+bool open_library(struct detector *d, const char *soname,
+                  const struct object *parent, struct object *object);
+
+/* Open the first of `parent`'s needs that matches `glob`. */
+bool open_needed(struct detector *d, const struct object *parent,
+                 const char *glob, struct object *object);
+
+/* The directories of an RPATH or RUNPATH of `elf`, with $ORIGIN filled in. */
+struct strings search_path(const struct detector *d, const struct elf *elf,
+                           const char *path);
+
+/* The path that the bytes of /etc/ld.so.cache give for `soname`, or NULL. With
+ * `skip`, a later one. */
+const char *ld_cache_lookup(const struct text *cache, const char *soname,
+                            size_t skip);
+
+/* The "4.1.4" that starts "4.1.4rc1", or NULL. */
+const char *release_prefix(struct arena *arena, const char *text);
+
+/* The numbers after ".so." in the name of the real file: "40.30.4", or "". */
+const char *library_version(const struct detector *d, const struct elf *elf);
+
+/* Fill in the stack from its libmpi. False if that is no MPI we know. */
+bool identify_mpi(struct detector *d, const struct object *libmpi);
+bool identify_openmpi(struct detector *d, const struct object *libmpi);
+
+/* Add the features of the libfabric and UCX that `user` links. */
+void note_transports(struct detector *d, const struct object *user);
+
+/* Read Open MPI's parameter files. `sysconfdir` is NULL if it is not known. */
+void read_param_files(struct detector *d, const char *sysconfdir);
+
+/* Take the parameters of one file, which outranks those read before. */
+void parse_param_file(struct arena *arena, const char *text,
+                      enum mca_origin origin, struct stack *stack);
+
+#endif

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/* Stacks by name, and as audit records hold them. */
+#include "fabric_policy/stack.h"
+
+#include <string.h>
+
+const char *const stack_family_names[] = {
+    "unknown", "none", "openmpi", "mpich", "intelmpi", "mvapich", NULL,
+};
+
+const char *const stack_source_names[] = {
+    "none", "program", "environment", "option", "policy", NULL,
+};
+
+static const char *const feature_names[] = {
+    "btl_ofi",     "btl_openib", "btl_ugni",  "mtl_ofi",   "mtl_psm2",
+    "pml_ucx",     "osc_pt2pt",  "osc_ucx",   "libfabric", "prov_psm2",
+    "prov_opx",    "ucx",        "ucx_verbs", "psm2",      "rdma",
+    "param_files", NULL,
+};
+
+static const char *const origin_names[] = {"unset", "system",   "user",
+                                           "env",   "override", NULL};
+
+/* The project's prefix makes a name stronger. The second column is the name in
+ * common use. */
+static const char *const param_names[MCA_PARAM_COUNT][4] = {
+    [MCA_BTL] = {"opal_btl", "btl"},
+    [MCA_MTL] = {"ompi_mtl", "mtl"},
+    [MCA_PML] = {"ompi_pml", "pml"},
+    [MCA_OSC] = {"ompi_osc", "osc"},
+    [MCA_OFI_INCLUDE] = {"opal_common_ofi_provider_include",
+                         "mtl_ofi_provider_include",
+                         "btl_ofi_provider_include"},
+    [MCA_OFI_EXCLUDE] = {"opal_common_ofi_provider_exclude",
+                         "mtl_ofi_provider_exclude",
+                         "btl_ofi_provider_exclude"},
+    [MCA_BTL_OFI_CONTEXTS] = {"btl_ofi_num_contexts_per_module"},
+    [MCA_MTL_OFI_SEP] = {"mtl_ofi_enable_sep"},
+    [MCA_MTL_OFI_CONTEXTS] = {"mtl_ofi_num_ctxts"},
+    [MCA_TCP_INCLUDE] = {"btl_tcp_if_include"},
+    [MCA_TCP_EXCLUDE] = {"btl_tcp_if_exclude"},
+    [MCA_ALLOW_IB] = {"btl_openib_allow_ib"},
+    [MCA_TUNED_RULES] = {"coll_tuned_use_dynamic_rules"},
+    [MCA_UGNI_MAX_REG] = {"btl_ugni_max_mem_reg"},
+};
+
+const char *const *mca_param_names(enum mca_param param)
+{
+    return param_names[param];
+}
+
+const char *mca_param_name(enum mca_param param)
+{
+    return text_or(param_names[param][1], param_names[param][0]);
+}
+
+int64_t version_parse(const char *text, int64_t fill)
+{
+    int64_t parts[] = {fill, fill, fill};
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++, text++) {
+        parts[i] = number_scan(&text);
+        if (parts[i] < 0 || parts[i] > (i ? 999 : 9999))
+            break;
+        if (!*text)
+            return VERSION(parts[0], parts[1], parts[2]);
+        if (*text != '.')
+            break;
+    }
+    return UNKNOWN;
+}
+
+bool stack_is_mpi(const struct stack *stack)
+{
+    return stack->family >= STACK_OPENMPI;
+}
+
+bool stack_has(const struct stack *stack, unsigned features)
+{
+    return (stack->features & features) == features;
+}
+
+bool stack_is_openmpi(const struct stack *stack, int64_t from, int64_t before)
+{
+    const int64_t version = version_parse(stack->release, 0);
+
+    return stack->family == STACK_OPENMPI && version >= from
+           && version < before;
+}
+
+/* The releases in which Open MPI ships each component. */
+static const struct {
+    unsigned features;
+    int64_t from;
+    int64_t before;
+} usual_components[] = {
+    {HAS_BTL_UGNI, 0, UNLIMITED},
+    {HAS_BTL_OPENIB, 0, VERSION(5, 0, 0)},
+    {HAS_OSC_PT2PT, 0, VERSION(5, 0, 0)},
+    {HAS_MTL_OFI | HAS_MTL_PSM2 | HAS_PML_UCX, VERSION(1, 10, 0), UNLIMITED},
+    {HAS_OSC_UCX, VERSION(4, 0, 0), UNLIMITED},
+    {HAS_BTL_OFI, VERSION(4, 1, 0), UNLIMITED},
+};
+
+void stack_init(struct stack *stack, enum stack_family family,
+                const char *release)
+{
+    memset(stack, 0, sizeof(*stack));
+    stack->family = family;
+    stack->libfabric_abi = UNKNOWN;
+    text_copy(stack->release, sizeof(stack->release), release);
+    if (stack_is_mpi(stack))
+        stack->features = HAS_RDMA | HAS_LIBFABRIC | HAS_PROVIDER_PSM2
+                          | HAS_PROVIDER_OPX | HAS_UCX | HAS_UCX_VERBS;
+    for (size_t i = 0; i < COUNT_OF(usual_components); i++)
+        if (stack_is_openmpi(stack, usual_components[i].from,
+                             usual_components[i].before))
+            stack->features |= usual_components[i].features;
+}
+
+int stack_from_name(struct arena *arena, const char *name, struct stack *stack,
+                    struct fp_error *err)
+{
+    const size_t len = strcspn(name, "-");
+    const char *stem = arena_strndup(arena, name, len);
+    const char *release = name + len + (name[len] != '\0');
+    const int family = names_find(stack_family_names, stem);
+
+    if (family < 0)
+        return errorf(
+            err, "unknown stack \"%s\"%s", text_brief(arena, name),
+            text_suggest(arena, stem, names_list(stack_family_names)));
+    if ((name[len] && (family < STACK_OPENMPI || version_parse(release, 0) < 0))
+        || strlen(release) >= sizeof(stack->release)
+        || (family == STACK_OPENMPI && !strchr(release, '.')))
+        return errorf(err,
+                      "bad release in stack \"%s\": expected a name such as "
+                      "openmpi-4.1, openmpi-5.0.8 or mpich",
+                      text_brief(arena, name));
+    stack_init(stack, (enum stack_family)family, release);
+    return 0;
+}
+
+const char *stack_name(struct arena *arena, const struct stack *stack)
+{
+    if (!stack->release[0])
+        return stack_family_names[stack->family];
+    return arena_printf(arena, "%s-%s", stack_family_names[stack->family],
+                        stack->release);
+}
+
+bool stack_is_valid(const struct stack *stack)
+{
+    if ((unsigned)stack->family > STACK_MVAPICH
+        || (unsigned)stack->source > SOURCE_ENVIRONMENT
+        || !memchr(stack->release, '\0', sizeof(stack->release))
+        || (stack->release[0] && version_parse(stack->release, 0) < 0))
+        return false;
+    for (size_t i = 0; i < MCA_PARAM_COUNT; i++)
+        if ((unsigned)stack->mca[i].origin > MCA_OVERRIDE_FILE
+            || !memchr(stack->mca[i].value, '\0', sizeof(stack->mca[i].value)))
+            return false;
+    return true;
+}
+
+static const struct field rows[] = {
+    {FIELD(stack, family, "family", CHOICE), .names = stack_family_names},
+    {FIELD(stack, release, "release", CHARS)},
+    {FIELD(stack, source, "source", CHOICE), .names = stack_source_names},
+    {FIELD(stack, features, "features", FLAGS), .names = feature_names},
+    {FIELD(stack, libfabric_abi, "libfabric_abi", NUMBER)},
+};
+
+static const struct field setting_rows[] = {
+    {FIELD(mca_setting, origin, "file", CHOICE), .names = origin_names},
+    {FIELD(mca_setting, value, "value", CHARS)},
+};
+
+static const struct fields fields = {rows, COUNT_OF(rows)};
+static const struct fields setting_fields = {setting_rows,
+                                             COUNT_OF(setting_rows)};
+
+void stack_write(struct writer *w, const struct stack *stack)
+{
+    fields_write(w, fields, stack);
+    for (enum mca_param param = 0; param < MCA_PARAM_COUNT; param++) {
+        if (stack->mca[param].origin == MCA_UNSET)
+            continue;
+        write_row(w, mca_param_name(param));
+        fields_write(w, setting_fields, &stack->mca[param]);
+        write_end(w);
+    }
+}
+
+int stack_from_doc(const struct doc *doc, struct stack *stack,
+                   struct problems *problems)
+{
+    const char *params[MCA_PARAM_COUNT + 1] = {0};
+
+    stack_init(stack, STACK_UNKNOWN, "");
+    for (enum mca_param param = 0; param < MCA_PARAM_COUNT; param++) {
+        const struct doc *setting =
+            doc_get(doc, params[param] = mca_param_name(param));
+
+        if (setting)
+            fields_read(setting_fields, setting, NULL, &stack->mca[param],
+                        problems);
+    }
+    fields_read(fields, doc, params, stack, problems);
+    return problems->errors ? -1 : 0;
+}

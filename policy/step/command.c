@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: MIT */
+/* Seeing through the wrappers at the start of a command line. */
+#include <string.h>
+
+#include "fabric_policy/env.h"
+#include "fabric_policy/step.h"
+
+enum { MAX_WRAPPERS = 8, MAX_PINS = 256 };
+
+/* Options are listed between blanks. One that is not listed ends the search,
+ * since it may or may not take the next word. */
+static const struct wrapper {
+    const char *name;
+    const char *flags;
+    const char *with_value;
+    size_t operands; /* before the command */
+} wrappers[] = {
+    {"env", " -i - --ignore-environment -v --debug ", " -u --unset ", 0},
+    {"numactl", " -l --localalloc -a --all -b --balancing ",
+     " -i --interleave -p --preferred -P --preferred-many -m --membind -N "
+     "--cpunodebind -C --physcpubind ",
+     0},
+    {"taskset", " -c --cpu-list -a --all-tasks ", "", 1},
+    {"time", " -p --portability -v --verbose -a --append -q --quiet ",
+     " -f --format -o --output ", 0},
+    {"nice", "", " -n --adjustment ", 0},
+    {"ionice", " -t --ignore ", " -c --class -n --classdata ", 0},
+    {"stdbuf", "", " -i --input -o --output -e --error ", 0},
+    {"nohup", "", "", 0},
+    {"timeout", " --preserve-status --foreground -v --verbose ",
+     " -k --kill-after -s --signal ", 1},
+    {"fabric-policy", "", " --policy --sysroot --node --plugstack ", 0},
+};
+
+static const char *const launchers[] = {
+    "orted",     "prted",   "hydra_pmi_proxy", "hydra_bstrap_proxy",
+    "pmi_proxy", "mpirun",  "mpirun.*",        "mpiexec",
+    "mpiexec.*", "orterun", "prterun",         NULL,
+};
+
+static const char *const late_loaders[] = {
+    "python*", "pypy*",      "julia*",    "R",       "Rscript",
+    "perl*",   "ruby*",      "java",      "octave*", "sh",
+    "bash",    "dash",       "zsh",       "ksh",     "csh",
+    "tcsh",    "gdb",        "valgrind*", "perf",    "strace",
+    "ltrace",  "hwloc-bind", "nsys",      "ncu",     "fabric-policy-probe",
+    NULL,
+};
+
+static const char *const other_runtimes[] = {
+    "enroot", "podman", "podman-hpc", "shifter",
+    "sarus",  "ch-run", "docker",     NULL,
+};
+
+static bool lists(const char *options, const char *word, size_t len)
+{
+    for (const char *at = options; (at = strchr(at, ' ')); at++)
+        if (strcspn(at + 1, " ") == len && !strncmp(at + 1, word, len))
+            return true;
+    return false;
+}
+
+static void drop(struct strings *argv, size_t count)
+{
+    count = count < argv->count ? count : argv->count;
+    argv->at += count;
+    argv->count -= count;
+}
+
+struct parser {
+    struct arena *arena;
+    struct strings argv; /* what is left */
+    struct command *command;
+};
+
+static bool pin(struct parser *p, const char *assignment)
+{
+    LIST_ADD(p->arena, p->command->pinned, assignment);
+    return p->command->pinned.count < MAX_PINS;
+}
+
+static bool skip_option(struct parser *p, const struct wrapper *wrapper)
+{
+    const char *word = p->argv.at[0];
+    const bool is_env = text_equal(wrapper->name, "env");
+    const bool is_long = word[1] == '-';
+    const size_t len = is_long ? strcspn(word, "=") : strnlen(word, 2);
+    const char *value = word[len] ? word + len + is_long : NULL;
+
+    drop(&p->argv, 1);
+    if (lists(wrapper->flags, word, strlen(word))) {
+        if (is_env && !lists(" -v --debug ", word, strlen(word)))
+            *p->command = (struct command){.clears_env = true};
+        return true;
+    }
+    if (text_equal(wrapper->name, "nice") && number_parse(word + 1) >= 0)
+        return true;
+    if (!lists(wrapper->with_value, word, len) || (!value && !p->argv.count))
+        return false;
+    if (!value) {
+        value = p->argv.at[0];
+        drop(&p->argv, 1);
+    }
+    return !is_env || pin(p, value);
+}
+
+/* Leave `argv` at the wrapped command. False if that cannot be found. */
+static bool unwrap(struct parser *p, const struct wrapper *wrapper)
+{
+    const bool is_ours = text_equal(wrapper->name, "fabric-policy");
+
+    p->command->plans_itself |= is_ours;
+    drop(&p->argv, is_ours ? 2 : 1);
+    while (p->argv.count && p->argv.at[0][0] == '-') {
+        if (text_equal(p->argv.at[0], "--")) {
+            drop(&p->argv, 1);
+            break;
+        }
+        if (!skip_option(p, wrapper))
+            return false;
+    }
+    for (; text_equal(wrapper->name, "env") && p->argv.count
+           && strchr(p->argv.at[0], '=');
+         drop(&p->argv, 1))
+        if (!pin(p, p->argv.at[0]))
+            return false;
+    drop(&p->argv, wrapper->operands);
+    return p->argv.count > 0;
+}
+
+static bool is_subcommand(struct strings argv, const char *name)
+{
+    return argv.count > 1
+           && text_equal(text_basename(argv.at[0]), "fabric-policy")
+           && text_equal(argv.at[1], name);
+}
+
+static const struct wrapper *find_wrapper(struct strings argv)
+{
+    const char *name = text_basename(argv.at[0]);
+
+    if (text_equal(name, "fabric-policy") && !is_subcommand(argv, "exec"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (text_equal(name, wrappers[i].name))
+            return &wrappers[i];
+    return NULL;
+}
+
+static void classify(struct strings argv, struct command *command)
+{
+    const char *name = text_basename(argv.at[0]);
+
+    command->program = argv.at[0];
+    command->is_launcher = names_match(launchers, name);
+    command->loads_mpi_later =
+        names_match(late_loaders, name) || is_subcommand(argv, "probe");
+    if (text_equal(name, "apptainer"))
+        command->container = CONTAINER_APPTAINER;
+    else if (text_equal(name, "singularity") || text_matches(name, "*.sif"))
+        command->container = CONTAINER_SINGULARITY;
+    else if (names_match(other_runtimes, name))
+        command->container = CONTAINER_OTHER;
+}
+
+void command_parse(struct arena *arena, struct strings argv,
+                   struct command *command)
+{
+    struct parser p = {arena, argv, command};
+
+    *command = (struct command){0};
+    for (int depth = 0; p.argv.count && depth <= MAX_WRAPPERS; depth++) {
+        const struct wrapper *wrapper = find_wrapper(p.argv);
+
+        if (!wrapper)
+            classify(p.argv, command);
+        if (!wrapper || !unwrap(&p, wrapper))
+            return;
+    }
+}
+
+bool command_pins(const struct command *command, const char *name,
+                  const char **value)
+{
+    const size_t len = strlen(name);
+    bool pinned = command->clears_env;
+
+    *value = NULL;
+    FOR_EACH (entry, command->pinned) {
+        if (strncmp(*entry, name, len) != 0
+            || ((*entry)[len] && (*entry)[len] != '='))
+            continue;
+        *value = (*entry)[len] ? *entry + len + 1 : NULL;
+        pinned = true;
+    }
+    return pinned;
+}
+
+const char *command_getenv(const struct command *command,
+                           const char *const *env, const char *name)
+{
+    const char *value;
+
+    return command_pins(command, name, &value) ? value : env_lookup(env, name);
+}

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+/* From Slurm's lists of tasks, CPUs and nodes to struct layout. */
+#include "fabric_policy/env.h"
+#include "fabric_policy/step.h"
+#include "hostlist.h"
+
+/* A cursor in a list such as "3(x2),1". Start with {.rest = list}. */
+struct counts {
+    const char *rest;
+    int64_t value;
+    int64_t left; /* entries that still have `value` */
+};
+
+/* Make sure that an entry is left. False at the end, or if it is malformed. */
+static bool counts_fill(struct counts *c)
+{
+    const char *at = c->rest;
+
+    if (c->left > 0)
+        return true;
+    if (!at || (c->value = number_scan(&at)) < 0
+        || c->value > STEP_MAX_LOCAL_RANKS)
+        return false;
+    c->left = 1;
+    if (text_starts(at, "(x")) {
+        at += 2;
+        c->left = number_scan(&at);
+        if (*at != ')' || c->left > STEP_MAX_NODES)
+            c->left = 0;
+        at += *at == ')';
+    }
+    if (c->left < 1 || (*at && *at != ',')) {
+        c->left = 0;
+        return false;
+    }
+    c->rest = at + (*at == ',');
+    return true;
+}
+
+int64_t layout_list_entry(const char *list, int64_t index)
+{
+    for (struct counts c = {.rest = list}; index >= 0 && counts_fill(&c);
+         c.left = 0)
+        if ((index -= c.left) < 0)
+            return c.value;
+    return UNKNOWN;
+}
+
+struct totals {
+    int64_t entries;
+    int64_t sum;
+    int64_t least;
+    int64_t most;
+};
+
+static bool total_up(const char *list, struct totals *totals)
+{
+    struct counts c = {.rest = list};
+
+    *totals = (struct totals){.least = UNLIMITED};
+    for (; counts_fill(&c); c.left = 0) {
+        totals->entries = sum(totals->entries, c.left);
+        totals->sum = sum(totals->sum, c.value * c.left);
+        totals->least = smaller(totals->least, c.value);
+        totals->most = larger(totals->most, c.value);
+    }
+    return list && !*c.rest && totals->most > 0
+           && totals->entries <= STEP_MAX_NODES;
+}
+
+int64_t layout_list_least(const char *list)
+{
+    struct totals totals;
+
+    return total_up(list, &totals) && totals.least > 0 ? totals.least : UNKNOWN;
+}
+
+struct layout_lists layout_lists_of_step(const char *const *env)
+{
+    return (struct layout_lists){
+        .step_tasks = env_lookup(env, "SLURM_STEP_TASKS_PER_NODE"),
+        .step_nodes = env_lookup(env, "SLURM_STEP_NODELIST"),
+        .job_cpus = env_lookup(env, "SLURM_JOB_CPUS_PER_NODE"),
+        .job_nodes = env_lookup(env, "SLURM_JOB_NODELIST"),
+    };
+}
+
+static void note_node(struct layout *layout, int64_t ranks, int64_t cpus)
+{
+    layout->most_cpus = larger(layout->most_cpus, cpus);
+    if (ranks * layout->dense_cpus > layout->dense_ranks * cpus) {
+        layout->dense_ranks = ranks;
+        layout->dense_cpus = cpus;
+    }
+}
+
+/* The step has all of the job's nodes, so the lists pair up run by run. */
+static bool pair_all(const struct layout_lists *lists, struct layout *layout)
+{
+    struct counts tasks = {.rest = lists->step_tasks};
+    struct counts cpus = {.rest = lists->job_cpus};
+
+    while (counts_fill(&tasks)) {
+        int64_t run;
+
+        if (!counts_fill(&cpus))
+            return false;
+        note_node(layout, tasks.value, cpus.value);
+        run = smaller(tasks.left, cpus.left);
+        tasks.left -= run;
+        cpus.left -= run;
+    }
+    return true;
+}
+
+/* The step has some of them, in the job's order. */
+static bool pair_by_name(const struct layout_lists *lists,
+                         struct layout *layout)
+{
+    struct counts tasks = {.rest = lists->step_tasks};
+    struct counts cpus = {.rest = lists->job_cpus};
+    struct hostlist step = {.rest = lists->step_nodes};
+    struct hostlist job = {.rest = lists->job_nodes};
+
+    for (; counts_fill(&tasks); tasks.left--) {
+        if (!step.rest || !job.rest || !hostlist_next(&step))
+            return false;
+        do {
+            if (!hostlist_next(&job) || !counts_fill(&cpus))
+                return false;
+            cpus.left--;
+        } while (!host_equal(&job.host, &step.host));
+        note_node(layout, tasks.value, cpus.value);
+    }
+    return true;
+}
+
+static void find_densest(const struct layout_lists *lists,
+                         const struct totals *cpus, struct layout *layout)
+{
+    struct layout paired = *layout;
+
+    paired.most_cpus = paired.dense_ranks = 0;
+    paired.dense_cpus = 1;
+    if (cpus->least != cpus->most
+        && (text_equal(lists->step_nodes, lists->job_nodes)
+                ? pair_all(lists, &paired)
+                : pair_by_name(lists, &paired))) {
+        *layout = paired;
+        return;
+    }
+    /* Either the nodes are alike, or this is the worst that they can be. */
+    layout->most_cpus = cpus->most;
+    layout->dense_cpus = cpus->least;
+}
+
+bool layout_from_lists(const struct layout_lists *lists, struct layout *layout)
+{
+    struct totals tasks;
+    struct totals cpus;
+
+    if (!total_up(lists->step_tasks, &tasks))
+        return false;
+    *layout = layout_even(tasks.sum, tasks.most, tasks.most);
+    layout->nodes = tasks.entries;
+    if (total_up(lists->job_cpus, &cpus) && cpus.least > 0)
+        find_densest(lists, &cpus, layout);
+    return true;
+}
+
+struct layout layout_even(int64_t ranks, int64_t per_node, int64_t cpus)
+{
+    return (struct layout){
+        .nodes = divide_up(ranks, per_node),
+        .ranks = ranks,
+        .most_ranks = per_node,
+        .most_cpus = cpus,
+        .dense_ranks = per_node,
+        .dense_cpus = cpus,
+    };
+}
