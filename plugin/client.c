@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The check in srun, sbatch and salloc. It is a courtesy, so that a typing
+ * error fails before the job is queued; the node decides again. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "plugin.h"
+
+/* NULL where the policy is not installed, as on some login nodes. */
+static const struct policy *readable_policy(struct launch *launch)
+{
+    struct problems problems = {.arena = &launch->arena};
+    struct fp_error ignored;
+
+    if (launch->failed || launch->setup.max_mode == MODE_OFF
+        || policy_load(launch->setup.policy, 0, &launch->policy, &problems,
+                       &ignored)
+               < 0)
+        return NULL;
+    return &launch->policy;
+}
+
+int client_check(struct launch *launch, const char *text, const char *origin)
+{
+    struct arena *arena = &launch->arena;
+    const struct policy *policy = NULL;
+    struct words words;
+    struct fp_error err;
+    int rc = words_parse(arena, text, &words, &err);
+
+    if (words.help || words.profile)
+        policy = readable_policy(launch);
+    if (words.help) {
+        fputs(words_help(arena, policy), stdout);
+        exit(EXIT_SUCCESS);
+    }
+    if (rc == 0 && policy)
+        rc = words_check_profile(arena, &words, policy, &err);
+    if (rc == 0 || launch->setup.max_mode == MODE_OFF)
+        return 0;
+    slurm_error("%s: %s", origin, text_printable(arena, err.text));
+    return -1;
+}
