@@ -1,0 +1,229 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/policy \
+	-I$(srcdir)/cli $(YAML_CFLAGS) $(HWLOC_CFLAGS) $(YAJL_CFLAGS) \
+	$(ZLIB_CFLAGS) $(SLURM_CPPFLAGS)
+AM_CFLAGS = -std=c11 $(WARNINGS) $(HARDENING)
+AM_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack
+
+# The engine. It never includes Slurm, prints or exits.
+
+noinst_LTLIBRARIES = libengine.la
+libengine_la_LIBADD = $(YAML_LIBS)
+libengine_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+libengine_la_SOURCES = \
+	include/fabric_policy/arena.h \
+	include/fabric_policy/audit.h \
+	include/fabric_policy/clock.h \
+	include/fabric_policy/cpuset.h \
+	include/fabric_policy/doc.h \
+	include/fabric_policy/env.h \
+	include/fabric_policy/error.h \
+	include/fabric_policy/field.h \
+	include/fabric_policy/file.h \
+	include/fabric_policy/health.h \
+	include/fabric_policy/ledger.h \
+	include/fabric_policy/node.h \
+	include/fabric_policy/number.h \
+	include/fabric_policy/plan.h \
+	include/fabric_policy/policy.h \
+	include/fabric_policy/problem.h \
+	include/fabric_policy/report.h \
+	include/fabric_policy/settings.h \
+	include/fabric_policy/setup.h \
+	include/fabric_policy/stack.h \
+	include/fabric_policy/step.h \
+	include/fabric_policy/text.h \
+	include/fabric_policy/words.h \
+	include/fabric_policy/writer.h \
+	policy/base/arena.c \
+	policy/base/cpuset.c \
+	policy/base/env.c \
+	policy/base/error.c \
+	policy/base/file.c \
+	policy/base/number.c \
+	policy/base/spelling.c \
+	policy/base/text.c \
+	policy/base/trust.c \
+	policy/fabrics/agent.c \
+	policy/fabrics/cxi.c \
+	policy/fabrics/efa.c \
+	policy/fabrics/fabrics.h \
+	policy/fabrics/fork.c \
+	policy/fabrics/gni.c \
+	policy/fabrics/ib_mpi.c \
+	policy/fabrics/ib_ports.c \
+	policy/fabrics/job_key.c \
+	policy/fabrics/links.c \
+	policy/fabrics/memlock.c \
+	policy/fabrics/mtt.c \
+	policy/fabrics/ofi_btl.c \
+	policy/fabrics/omnipath/btl.c \
+	policy/fabrics/omnipath/demand.c \
+	policy/fabrics/omnipath/hfi.h \
+	policy/fabrics/omnipath/ladder.c \
+	policy/fabrics/omnipath/omnipath.c \
+	policy/fabrics/omnipath/opx.c \
+	policy/fabrics/omnipath/pool.c \
+	policy/fabrics/omnipath/psm2.c \
+	policy/fabrics/omnipath/unfit.c \
+	policy/fabrics/table.c \
+	policy/fabrics/truescale.c \
+	policy/fabrics/ucx.c \
+	policy/format/doc.c \
+	policy/format/doc_internal.h \
+	policy/format/doc_parse.c \
+	policy/format/doc_syntax.c \
+	policy/format/field_read.c \
+	policy/format/field_value.h \
+	policy/format/field_write.c \
+	policy/format/problem.c \
+	policy/format/writer.c \
+	policy/ledger/ledger.c \
+	policy/node/node.c \
+	policy/node/node_file.c \
+	policy/node/sysfs.c \
+	policy/node/sysfs.h \
+	policy/node/sysfs_devices.c \
+	policy/node/sysfs_host.c \
+	policy/node/verbs.c \
+	policy/plan/actions.c \
+	policy/plan/advice.c \
+	policy/plan/cards.c \
+	policy/plan/edits.c \
+	policy/plan/lists.c \
+	policy/plan/marker.c \
+	policy/plan/plan.c \
+	policy/plan/planner.h \
+	policy/plan/rank.c \
+	policy/plan/site.c \
+	policy/report/audit.c \
+	policy/report/audit_log.c \
+	policy/report/json.c \
+	policy/report/shell.c \
+	policy/report/text.c \
+	policy/site/lint.c \
+	policy/site/load.c \
+	policy/site/print.c \
+	policy/site/rule.c \
+	policy/site/schema.c \
+	policy/site/sections.c \
+	policy/site/settings.c \
+	policy/site/setup.c \
+	policy/site/site.h \
+	policy/site/template.c \
+	policy/site/variables.c \
+	policy/site/when_match.c \
+	policy/site/when_read.c \
+	policy/site/words.c \
+	policy/stack/detect.c \
+	policy/stack/detect.h \
+	policy/stack/elf_file.c \
+	policy/stack/elf_file.h \
+	policy/stack/identify.c \
+	policy/stack/ld_cache.c \
+	policy/stack/openmpi.c \
+	policy/stack/param_files.c \
+	policy/stack/search.c \
+	policy/stack/stack.c \
+	policy/step/command.c \
+	policy/step/hostlist.c \
+	policy/step/hostlist.h \
+	policy/step/layout.c \
+	policy/step/step.c
+
+# The plugin. It is loaded into every srun and slurmstepd, so it links libyaml
+# and nothing more.
+
+slurmplugin_LTLIBRARIES = fabric_policy.la
+fabric_policy_la_LIBADD = libengine.la
+fabric_policy_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
+	-Wl,--version-script=$(srcdir)/plugin/exports.map
+EXTRA_fabric_policy_la_DEPENDENCIES = plugin/exports.map
+fabric_policy_la_SOURCES = \
+	plugin/cancel.c \
+	plugin/child.c \
+	plugin/child.h \
+	plugin/client.c \
+	plugin/helper.c \
+	plugin/items.c \
+	plugin/job_env.c \
+	plugin/launch.c \
+	plugin/plugin.c \
+	plugin/plugin.h \
+	plugin/verbs_cache.c
+
+# The tool.
+
+bin_PROGRAMS = fabric-policy
+fabric_policy_LDADD = libengine.la $(HWLOC_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS)
+fabric_policy_SOURCES = \
+	cli/audit/audit.c \
+	cli/audit/filter.c \
+	cli/audit/filter.h \
+	cli/audit/print.c \
+	cli/audit/record.c \
+	cli/audit/record.h \
+	cli/audit/replay.c \
+	cli/audit/summary.c \
+	cli/check.c \
+	cli/cli.h \
+	cli/doctor/doctor.c \
+	cli/doctor/doctor.h \
+	cli/doctor/install.c \
+	cli/doctor/processes.c \
+	cli/env.c \
+	cli/exec.c \
+	cli/in_job.c \
+	cli/in_job.h \
+	cli/inputs.c \
+	cli/launcher.c \
+	cli/launcher.h \
+	cli/lines.c \
+	cli/lines.h \
+	cli/main.c \
+	cli/node.c \
+	cli/options.c \
+	cli/plan.c \
+	cli/plugstack.c \
+	cli/probe.c \
+	cli/status.c \
+	cli/sweep.c \
+	cli/what_if.h \
+	cli/why/symptoms.c \
+	cli/why/symptoms.h \
+	cli/why/why.c \
+	policy/node/topology.c
+
+if HAVE_PMIX
+pkglibexec_PROGRAMS = fabric-policy-probe
+fabric_policy_probe_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+fabric_policy_probe_LDADD = libengine.la $(PMIX_LIBS)
+fabric_policy_probe_SOURCES = \
+	cli/options.c \
+	cli/plugstack.c \
+	cli/probe/main.c \
+	cli/probe/table.c \
+	cli/probe/table.h
+endif
+
+# Installation directories are known only to make.
+
+policyfile = $(sysconfdir)/slurm/fabric-policy.yaml
+
+BUILT_SOURCES = paths.h
+CLEANFILES = paths.h
+EXTRA_DIST = LICENSE README.md plugin/exports.map
+
+paths.h: Makefile
+	$(AM_V_GEN)printf '#define %s "%s"\n' \
+		DATA_DIR '$(pkgdatadir)' \
+		DEFAULT_POLICY_FILE '$(policyfile)' \
+		DEFAULT_STATE_DIR '$(statedir)' \
+		PLUGIN_DIR '$(slurmplugindir)' \
+		PROBE_DIR '$(pkglibexecdir)' \
+		SLURM_CONF_DIR '$(sysconfdir)/slurm' \
+		TOOL_PATH '$(bindir)/fabric-policy' >$@
+
+include contrib/install.am
+include tests/tests.am

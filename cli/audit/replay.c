@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* fabric-policy audit --replay: plan logged steps again under another policy.
+ */
+#include <stdio.h>
+
+#include "record.h"
+
+struct change {
+    const char *name;
+    const char *before; /* NULL: the plan left it alone */
+    const char *after;
+};
+
+struct changes {
+    struct change *at;
+    size_t count;
+};
+
+struct inputs {
+    struct node node;
+    struct step step;
+    struct stack stack;
+};
+
+static bool read_inputs(struct arena *arena, const struct record *record,
+                        const struct doc *doc, struct inputs *in)
+{
+    const struct doc *node = doc_get(doc, "node");
+    const struct doc *step = doc_get(doc, "step");
+    const struct doc *stack = doc_get(doc, "stack");
+    const int kind = names_find(step_kind_names, record->values[M_KIND]);
+    struct problems problems = {.arena = arena};
+
+    if (!node || !step || !stack || kind < 0
+        || node_from_doc(node, &in->node, &problems) < 0
+        || step_from_doc(step, &in->step, &problems) < 0
+        || stack_from_doc(stack, &in->stack, &problems) < 0)
+        return false;
+    in->step.kind = (enum step_kind)kind;
+    in->step.node = record->values[M_NODE];
+    in->step.user = record->values[M_USER];
+    in->step.uid = number_parse(record->values[M_UID]);
+    in->step.partition = record->values[M_PARTITION];
+    in->step.program = record->values[M_PROGRAM];
+    in->step.option = record->values[M_OPTION];
+    return true;
+}
+
+static struct claims read_claimed(struct arena *arena,
+                                  const struct doc *claimed)
+{
+    struct claims claims = {0};
+
+    if (claimed && claimed->kind == DOC_MAP)
+        FOR_EACH (entry, claimed->entries)
+            LIST_ADD(arena, claims,
+                     (struct claim){.device = entry->key->text,
+                                    .contexts = larger(
+                                        number_parse(entry->value->text), 0)});
+    return claims;
+}
+
+static const char *shown(const char *value)
+{
+    return text_or(value, "(unset)");
+}
+
+static struct changes compare(struct arena *arena, const struct doc *logged,
+                              struct edits edits)
+{
+    struct changes changes = {0};
+    struct strings seen = {0};
+
+    if (logged && logged->kind == DOC_LIST) {
+        FOR_EACH (item, logged->entries) {
+            const char *name = text_or(doc_text(item->value, "name"), "");
+            const char *before = doc_text(item->value, "value");
+            const struct edit *edit = edits_find(edits, name);
+
+            LIST_ADD(arena, seen, name);
+            if (!edit || !text_equal(before, edit->value))
+                LIST_ADD(arena, changes,
+                         (struct change){name, shown(before),
+                                         edit ? shown(edit->value) : NULL});
+        }
+    }
+    FOR_EACH (edit, edits)
+        if (!strings_have(seen, edit->name))
+            LIST_ADD(arena, changes,
+                     (struct change){edit->name, NULL, shown(edit->value)});
+    return changes;
+}
+
+static void print_text(struct arena *arena, const struct record *record,
+                       const struct plan *plan, struct changes changes)
+{
+    const char *const *values = record->values;
+
+    cli_print("%s %s %s %s: %s -> %s", values[M_TIME],
+              text_or(values[M_NODE], "-"), record_step_name(arena, record),
+              text_or(values[M_USER], "-"), values[M_VERDICT],
+              verdict_names[plan->verdict]);
+    if (plan->verdict == VERDICT_REFUSE) {
+        cli_print("    %s: %s", plan->refusal.rule, plan->refusal.message);
+        return;
+    }
+    FOR_EACH (change, changes)
+        cli_print("    %s: %s -> %s", change->name,
+                  text_or(change->before, "(left alone)"),
+                  text_or(change->after, "(left alone)"));
+}
+
+static void print_json(struct arena *arena, const struct record *record,
+                       const struct plan *plan, struct changes changes)
+{
+    struct text out = {.arena = arena};
+    struct writer w = {.out = &out};
+
+    write_map(&w, NULL);
+    write_string(&w, "time", record->values[M_TIME]);
+    write_string(&w, "node", record->values[M_NODE]);
+    write_number(&w, "job", number_parse(record->values[M_JOB]));
+    write_number(&w, "step", number_parse(record->values[M_STEP]));
+    write_string(&w, "user", record->values[M_USER]);
+    write_string(&w, "before", record->values[M_VERDICT]);
+    write_string(&w, "after", verdict_names[plan->verdict]);
+    write_string(&w, "refusal", plan->refusal.message);
+    write_list(&w, "env");
+    FOR_EACH (change, changes) {
+        write_map(&w, NULL);
+        write_string(&w, "name", change->name);
+        write_string(&w, "before", change->before);
+        write_string(&w, "after", change->after);
+        write_end(&w);
+    }
+    write_end(&w);
+    write_end(&w);
+    fputs(text_str(&out), stdout);
+}
+
+void replay_record(struct arena *arena, struct replay *replay,
+                   const struct record *record, const struct doc *doc)
+{
+    const struct doc *logged = doc_get(doc, "inputs");
+    struct inputs in;
+    const struct request request = {
+        &replay->policy,
+        &in.node,
+        &in.step,
+        &in.stack,
+        read_claimed(arena, doc_get(logged, "claimed")),
+        MODE_STRICT,
+        true};
+    struct rank first = {0};
+    struct changes changes;
+    struct plan plan;
+    struct fp_error err;
+
+    if (!read_inputs(arena, record, logged, &in)
+        || plan_compute(arena, &request, &plan, &err) < 0) {
+        replay->without_inputs++;
+        return;
+    }
+    replay->steps++;
+    first.card = plan_pick_card(&plan, 0, NULL);
+    changes = compare(arena, doc_get(doc, "env"),
+                      plan_for_rank(arena, &plan, plan.edits, &first));
+    if (changes.count == 0
+        && text_equal(record->values[M_VERDICT], verdict_names[plan.verdict]))
+        return;
+    replay->changed++;
+    (replay->format == FORMAT_JSON ? print_json : print_text)(arena, record,
+                                                              &plan, changes);
+}
+
+void replay_print_totals(const struct replay *replay)
+{
+    if (replay->format == FORMAT_TEXT)
+        cli_print("%zu of %zu plan%s would change", replay->changed,
+                  replay->steps, plural((int64_t)replay->steps));
+    if (replay->without_inputs)
+        cli_warn("%zu record%s lacked the inputs to plan again",
+                 replay->without_inputs,
+                 plural((int64_t)replay->without_inputs));
+}

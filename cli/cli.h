@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+/* What the subcommands share. A command returns its exit status, and reports
+ * its own errors on stderr.
+ */
+
+#include "fabric_policy/report.h"
+#include "fabric_policy/setup.h"
+
+enum { EXIT_CHECK_FAILED = 1, EXIT_USAGE = 2 };
+
+/* Each command's table of names starts with these two. */
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_OWN };
+
+extern const char *const text_or_json[];
+
+struct subcommand {
+    const char *name;
+    const char *operands; /* for the usage line */
+    const char *summary;
+    int (*run)(struct arena *arena, const struct subcommand *self, int argc,
+               char **argv);
+};
+
+extern const struct subcommand audit_command, check_command, doctor_command,
+    env_command, exec_command, node_command, plan_command, probe_command,
+    status_command, why_command;
+
+/* Read a command's options into `record` and return its operands. Each field is
+ * a long option, whose `help` starts with its argument's name and a tab. Exit
+ * after --help or a usage error. */
+struct strings cli_parse(struct arena *arena, const struct subcommand *command,
+                         struct fields options, void *record, int argc,
+                         char **argv);
+
+/* Print a message on stderr and return EXIT_USAGE. */
+int cli_fail(const char *fmt, ...) PRINTF_LIKE(1);
+void cli_warn(const char *fmt, ...) PRINTF_LIKE(1);
+
+/* Print a line of text that may not be the tool's own. */
+void cli_print(const char *fmt, ...) PRINTF_LIKE(1);
+
+/* The site's installation, found the way Slurm finds it (plugstack.c). */
+struct site {
+    const char *node;
+    struct setup setup;    /* the defaults, if the plugin is not enabled */
+    const char *plugstack; /* the top file */
+    const char *plugin;    /* the path in our line; NULL if there is none */
+    struct place line;
+    bool required;
+    bool before_pyxis;
+    size_t lines;           /* that name the plugin */
+    const char *plugin_dir; /* Slurm's PluginDir, or NULL */
+    const char *error;      /* in the line's arguments, or NULL */
+};
+
+/* Where a command takes its inputs from; each may be NULL, for the site's. */
+struct sources {
+    const char *plugstack;
+    const char *policy;
+    const char *node;
+    const char *sysroot;
+    const char *state;
+};
+
+#define SOURCE(record, member, text)                                 \
+    {                                                                \
+        FIELD(record, sources.member, #member, TEXT), .help = (text) \
+    }
+#define OPTION_PLUGSTACK(record) \
+    SOURCE(record, plugstack,    \
+           "FILE\tSlurm's plugin list, in place of the one in slurm.conf")
+#define OPTION_POLICY(record) \
+    SOURCE(record, policy, "FILE\tthe policy, in place of the site's")
+#define OPTION_NODE(record) \
+    SOURCE(record, node,    \
+           "FILE\ta node file or lstopo XML, in place of this node")
+#define OPTION_SYSROOT(record) \
+    SOURCE(record, sysroot, "DIR\ta directory that holds a copy of /sys")
+#define OPTION_STATE(record) \
+    SOURCE(record, state, "DIR\tthe plugin's state directory")
+#define OPTION_FORMAT(record, table, text)                         \
+    {                                                              \
+        FIELD(record, format, "format", CHOICE), .names = (table), \
+                                                 .help = (text)    \
+    }
+
+void site_find(struct arena *arena, const struct sources *sources,
+               struct site *site);
+
+/* These print what is wrong (inputs.c). */
+int print_problems(struct problems *problems, const struct fp_error *err);
+int load_policy(struct arena *arena, const struct site *site,
+                struct policy *policy);
+
+/* The same for the node (node.c). */
+int load_node(struct arena *arena, const struct sources *sources,
+              const struct site *site, enum node_depth depth,
+              struct node *node);
+
+/* Whether the node is this very machine, so that libibverbs knows it. */
+bool node_is_live(const struct sources *sources, const struct site *site);
+
+/* plan_compute(), and again if libibverbs can add what the plan wanted. */
+int compute_plan(struct arena *arena, const struct request *request,
+                 struct node *live_node, struct plan *plan,
+                 struct fp_error *err);
+
+/* The running steps' claims; -1 if the ledger cannot be read. */
+int read_claims(struct arena *arena, const struct site *site,
+                struct claims *claims, struct fp_error *err);
+
+/* The step's user, groups and memory limit are this process's. */
+void describe_self(struct arena *arena, const struct policy *policy,
+                   struct step *step);
+
+/* One rank's edits, then the marker's. */
+struct edits edits_with_marker(struct arena *arena, const struct plan *plan,
+                               const struct rank *rank);
+
+#endif

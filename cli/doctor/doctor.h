@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef CLI_DOCTOR_DOCTOR_H
+#define CLI_DOCTOR_DOCTOR_H
+
+/* The checks that are about the installation and not about a fabric. */
+
+#include "cli.h"
+#include "fabric_policy/health.h"
+
+/* The plugstack line, the plugin's release and the policy (install.c). The
+ * policy is filled in as far as it can be read. */
+void check_plugin(struct health *health, const struct site *site);
+void check_policy(struct health *health, const struct site *site,
+                  struct policy *policy);
+void check_paths(struct health *health, const struct site *site,
+                 const struct policy *policy);
+
+/* From /proc (processes.c). */
+int64_t slurmd_memlock(struct arena *arena);
+struct openers find_openers(const struct health *health,
+                            const struct device *card);
+
+#endif

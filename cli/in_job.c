@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+#include "in_job.h"
+
+#include <unistd.h>
+
+#include "config.h"
+#include "launcher.h"
+
+void in_job_start(struct arena *arena, struct in_job *job, enum step_kind kind,
+                  struct strings argv)
+{
+    site_find(arena, &job->sources, &job->site);
+    step_init(arena, &job->step);
+    job->step.kind = kind;
+    job->step.node = job->site.node;
+    job->step.slurm_release = SLURM_RELEASE;
+    step_set_job(arena, &job->step, (const char *const *)environ, argv);
+    job->request =
+        (struct request){&job->policy, &job->node, &job->step, &job->stack,
+                         .max_mode = job->site.setup.max_mode};
+}
+
+int in_job_plan(struct arena *arena, struct in_job *job, struct fp_error *err)
+{
+    const struct setup *setup = &job->site.setup;
+    struct problems problems = {.arena = arena};
+
+    if (job->site.error)
+        return errorf(err, "%s", job->site.error);
+    if (setup_load_policy(setup, 0, &job->policy, &problems, err) < 0)
+        return -1;
+    if (job->sources.node ? load_node(arena, &job->sources, &job->site,
+                                      NODE_FOR_LAUNCH, &job->node)
+                                < 0
+                          : node_read_sysfs(arena, setup->sysroot,
+                                            NODE_FOR_LAUNCH, &job->node, err)
+                                < 0)
+        return job->sources.node
+                   ? errorf(err, "%s cannot be used", job->sources.node)
+                   : -1;
+    describe_self(arena, &job->policy, &job->step);
+    launcher_read_share(&job->node, &job->step);
+    stack_detect(arena, &job->step.command, job->step.env, &job->stack);
+    return compute_plan(arena, &job->request,
+                        job->sources.node ? NULL : &job->node, &job->plan, err);
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* The engine's inputs, as the commands come by them. */
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+int print_problems(struct problems *problems, const struct fp_error *err)
+{
+    FOR_EACH (problem, problems->list)
+        fprintf(stderr, "%s\n", problem_format(problems->arena, problem));
+    if (problems->list.count == 0)
+        cli_fail("%s", err->text);
+    return -1;
+}
+
+int load_policy(struct arena *arena, const struct site *site,
+                struct policy *policy)
+{
+    struct problems problems = {.arena = arena};
+    struct fp_error err;
+
+    if (setup_load_policy(&site->setup, 0, policy, &problems, &err) < 0)
+        return print_problems(&problems, &err);
+    return 0;
+}
+
+bool node_is_live(const struct sources *sources, const struct site *site)
+{
+    return !sources->node && !*site->setup.sysroot;
+}
+
+int compute_plan(struct arena *arena, const struct request *request,
+                 struct node *live_node, struct plan *plan,
+                 struct fp_error *err)
+{
+    if (plan_compute(arena, request, plan, err) < 0)
+        return -1;
+    if (!plan->wanted || !live_node)
+        return 0;
+    node_query_verbs(live_node, plan->wanted);
+    return plan_compute(arena, request, plan, err);
+}
+
+int read_claims(struct arena *arena, const struct site *site,
+                struct claims *claims, struct fp_error *err)
+{
+    struct ledger ledger;
+
+    *claims = (struct claims){0};
+    if (ledger_inspect(arena, site->setup.state, &ledger, err) < 0)
+        return -1;
+    /* Outside a job, the host name need not be Slurm's name for the node. */
+    *claims = ledger_read(arena, &ledger, getenv("SLURMD_NODENAME"));
+    ledger_close(&ledger);
+    return 0;
+}
+
+static void add_groups(struct arena *arena, struct step *step)
+{
+    gid_t gids[1024] = {getgid()};
+    const int64_t count =
+        1 + larger(getgroups(COUNT_OF(gids) - 1, gids + 1), 0);
+
+    for (int64_t i = 0; i < count; i++) {
+        const struct group *group = getgrgid(gids[i]);
+
+        LIST_ADD(arena, step->groups, number_text(arena, gids[i]));
+        if (group)
+            LIST_ADD(arena, step->groups,
+                     arena_printf(arena, "%s", group->gr_name));
+    }
+}
+
+/* Every rank runs this, so the directory service is asked only if a rule needs
+ * it. */
+void describe_self(struct arena *arena, const struct policy *policy,
+                   struct step *step)
+{
+    const struct passwd *user = policy->needs_user ? getpwuid(getuid()) : NULL;
+    struct rlimit limit;
+
+    step->uid = getuid();
+    step->user =
+        user ? arena_printf(arena, "%s", user->pw_name) : getenv("USER");
+    if (policy->needs_groups)
+        add_groups(arena, step);
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+        step->memlock_soft = limit_bytes(limit.rlim_cur);
+        step->memlock_hard = limit_bytes(limit.rlim_max);
+    }
+}
+
+struct edits edits_with_marker(struct arena *arena, const struct plan *plan,
+                               const struct rank *rank)
+{
+    struct edits edits = plan_for_rank(arena, plan, plan_edits(plan), rank);
+    const struct edit marker = {.name = MARKER_VARIABLE,
+                                .value = plan_marker(arena, plan, edits)};
+
+    if (marker.value || step_getenv(plan->step, MARKER_VARIABLE))
+        LIST_ADD(arena, edits, marker);
+    return edits;
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+#include "lines.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "fabric_policy/text.h"
+
+enum { CHUNK_BYTES = 128 << 10 };
+
+struct reader {
+    gzFile file;
+    char *buffer; /* LINE_MAX_BYTES and a NUL */
+    size_t filled;
+    bool skipping; /* the rest of a line that was cut */
+    struct line line;
+    bool (*visit)(struct line *line, void *arg);
+    void *arg;
+};
+
+static const char *other_compression(const char *bytes, size_t len)
+{
+    static const char *const magics[][2] = {{"\xfd"
+                                             "7zXZ",
+                                             "xz"},
+                                            {"\x28\xb5\x2f\xfd", "zstd"},
+                                            {"BZh9", "bzip2"}};
+
+    for (size_t i = 0; i < COUNT_OF(magics); i++)
+        if (len >= strlen(magics[i][0])
+            && !memcmp(bytes, magics[i][0], strlen(magics[i][0])))
+            return magics[i][1];
+    return NULL;
+}
+
+static bool deliver(struct reader *r, char *text, size_t len, bool cut)
+{
+    const bool skipped = r->skipping;
+
+    r->skipping = cut;
+    if (skipped)
+        return true;
+    text[len] = '\0';
+    r->line = (struct line){r->line.path, r->line.number + 1, text, len, cut};
+    return r->visit(&r->line, r->arg);
+}
+
+/* Deliver the whole lines in the buffer, and keep what follows them. */
+static bool drain(struct reader *r)
+{
+    char *start = r->buffer;
+
+    for (char *end; (end = memchr(start, '\n', r->filled)); start = end + 1) {
+        r->filled -= (size_t)(end - start) + 1;
+        if (!deliver(r, start, (size_t)(end - start), false))
+            return false;
+    }
+    memmove(r->buffer, start, r->filled);
+    if (r->filled < LINE_MAX_BYTES)
+        return true;
+    r->filled = 0;
+    return deliver(r, r->buffer, LINE_MAX_BYTES, true);
+}
+
+static int read_all(struct reader *r, struct fp_error *err)
+{
+    const char *path = r->line.path;
+    int code;
+
+    for (bool first = true;; first = false) {
+        const size_t room = LINE_MAX_BYTES - r->filled;
+        const int got =
+            gzread(r->file, r->buffer + r->filled,
+                   (unsigned)(room < CHUNK_BYTES ? room : CHUNK_BYTES));
+        const char *tool =
+            first && got > 0 ? other_compression(r->buffer, (size_t)got) : NULL;
+
+        if (tool)
+            return errorf(err,
+                          "%s is compressed with %s; use: %s -dc %s | "
+                          "fabric-policy ... -",
+                          path, tool, tool, path);
+        if (got <= 0)
+            break;
+        r->filled += (size_t)got;
+        if (!drain(r))
+            return 0;
+    }
+    gzerror(r->file, &code);
+    if (code == Z_ERRNO)
+        return errorf(err, "%s: %s", path, strerror(errno));
+    if (r->filled)
+        deliver(r, r->buffer, r->filled, false);
+    return code == Z_OK
+               ? 0
+               : errorf(err, "%s: the compressed data is damaged or cut short",
+                        path);
+}
+
+int lines_read(const char *path, bool (*visit)(struct line *line, void *arg),
+               void *arg, struct fp_error *err)
+{
+    struct reader r = {.line.path = path, .visit = visit, .arg = arg};
+    int rc;
+
+    r.file = text_equal(path, "-") ? gzdopen(dup(STDIN_FILENO), "rb")
+                                   : gzopen(path, "rbe");
+    if (!r.file)
+        return errorf(err, "%s: %s", path, strerror(errno));
+    r.buffer = malloc(LINE_MAX_BYTES + 1);
+    rc = r.buffer ? read_all(&r, err) : errorf(err, "out of memory");
+    free(r.buffer);
+    gzclose(r.file);
+    return rc;
+}

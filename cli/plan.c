@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: MIT */
+/* fabric-policy plan */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "what_if.h"
+
+static const char *const formats[] = {"text", "json", "env", NULL};
+
+#define OPTION(member, name, type) FIELD(what_if, member, name, type)
+
+/* clang-format off */
+static const struct field options[] = {
+    OPTION_POLICY(what_if),
+    OPTION_NODE(what_if),
+    OPTION_SYSROOT(what_if),
+    OPTION_STATE(what_if),
+    {OPTION(ranks_per_node, "ntasks-per-node", NUMBER), .min = 1,
+     .max = STEP_MAX_LOCAL_RANKS, .help = "N\tthe ranks on each node"},
+    {OPTION(nodes, "nodes", NUMBER), .min = 1, .max = STEP_MAX_NODES,
+     .help = "N\tthe step's nodes (1; with --sweep, 2)"},
+    {OPTION(cores, "cores", NUMBER), .min = 1, .max = CPUSET_SIZE,
+     .help = "N\tthe step's cores on this node (all)"},
+    {OPTION(exclusive, "exclusive", BOOL),
+     .help = "\tthe job has whole nodes, whatever --cores says"},
+    {OPTION(option, "option", TEXT), .help = "WORDS\tthe job's --fabric-policy"},
+    {OPTION(env, "env", LIST), .help = "NAME=VALUE\ta variable of the job's; may be repeated"},
+    {OPTION(inherit_env, "inherit-env", BOOL), .help = "\tthe job also has this shell's variables"},
+    {OPTION(kind, "step", CHOICE), .names = step_kind_names,
+     .help = "KIND\tsrun, batch, interactive, launcher or exec"},
+    {OPTION(partition, "partition", TEXT), .help = "NAME\tfor rules, like the next nine"},
+    {OPTION(account, "account", TEXT), .help = "NAME\t"},
+    {OPTION(qos, "qos", TEXT), .help = "NAME\t"},
+    {OPTION(reservation, "reservation", TEXT), .help = "NAME\t"},
+    {OPTION(node_name, "node-name", TEXT), .help = "NAME\t"},
+    {OPTION(user, "user", TEXT), .help = "NAME\t"},
+    {OPTION(groups, "group", LIST), .help = "NAME\tmay be repeated"},
+    {OPTION(modules, "module", LIST), .help = "NAME\ta loaded module; may be repeated"},
+    {OPTION(gpus, "gpus", NUMBER), .help = "N\ton this node"},
+    {OPTION(container, "container", BOOL), .help = "\tthe program runs in a container"},
+    {OPTION(memlock, "memlock", SIZE), .help = "SIZE\tthe hard limit on locked memory"},
+    {OPTION(slurm, "slurm", TEXT), .initial = SLURM_BUILT_FOR, .help = "YY.MM\tSlurm's release"},
+    {OPTION(rank, "rank", NUMBER), .initial = "0", .help = "N\tthe local rank whose variables are shown (0)"},
+    {OPTION(sweep, "sweep", BOOL), .help = "\tone table over ranks per node"},
+    OPTION_FORMAT(what_if, formats, "text|json|env\tenv prints export and unset lines"),
+};
+/* clang-format on */
+
+void what_if_lay_out(const struct what_if *w, const struct node *node,
+                     int64_t ranks_per_node, struct step *step)
+{
+    const int64_t cores = w->cores > 0 ? w->cores : node->cores;
+    const int64_t threads =
+        node->cores > 0 ? larger(node->cpus / node->cores, 1) : 1;
+
+    step->cores = (struct cpuset){0};
+    cpuset_add_range(&step->cores, 0, larger(cores, 0));
+    step->job_cores = w->exclusive ? larger(node->cores, cores) : cores;
+    step->local_ranks = ranks_per_node;
+    step->layout =
+        layout_even(ranks_per_node * w->nodes, ranks_per_node,
+                    step->job_cores > 0 ? step->job_cores * threads : UNKNOWN);
+    step->layout_source = "options";
+}
+
+/* The first of two values for a name is the one that counts. */
+static const char *const *job_env(struct arena *arena, const struct what_if *w)
+{
+    struct strings env = {0};
+
+    if (w->modules.count)
+        LIST_ADD(arena, env,
+                 arena_printf(arena, "LOADEDMODULES=%s",
+                              strings_join(arena, w->modules, ":")));
+    for (size_t i = w->env.count; i > 0; i--)
+        LIST_ADD(arena, env, w->env.at[i - 1]);
+    for (char **entry = environ; w->inherit_env && *entry; entry++)
+        LIST_ADD(arena, env, *entry);
+    LIST_ADD(arena, env, NULL);
+    return arena->failed ? NULL : env.at;
+}
+
+static void describe_step(struct arena *arena, const struct what_if *w,
+                          const struct site *site, struct strings argv,
+                          struct step *step)
+{
+    const int64_t slurm = version_parse(w->slurm, 0);
+
+    step_init(arena, step);
+    step->kind = w->kind;
+    step_set_job(arena, step, job_env(arena, w), argv);
+    step->node = text_or(w->node_name, site->node);
+    step->partition = text_or(w->partition, step->partition);
+    step->account = text_or(w->account, step->account);
+    step->qos = text_or(w->qos, step->qos);
+    step->reservation = text_or(w->reservation, step->reservation);
+    step->option = text_or(w->option, step->option);
+    step->user = w->user;
+    step->groups = w->groups;
+    step->gpus = larger(w->gpus, step->gpus);
+    step->id = "plan";
+    step->memlock_hard = w->memlock;
+    step->slurm_release =
+        slurm / VERSION(1, 0, 0) * 100 + slurm / VERSION(0, 1, 0) % 1000;
+    step->agent = arena_printf(arena, "%s exec --", site->setup.tool);
+    if (w->container)
+        step->command.container = CONTAINER_OTHER;
+}
+
+/* The program is looked up as the shell would, though the job has no PATH. */
+static void examine_program(struct arena *arena, const struct step *step,
+                            struct stack *stack)
+{
+    struct command command = step->command;
+    const char *const *search =
+        step_getenv(step, "PATH") ? step->env : (const char *const *)environ;
+
+    if (command.program && !command.container && !command.is_launcher
+        && !command.loads_mpi_later
+        && !(command.program =
+                 program_find(arena, command.program,
+                              command_getenv(&command, search, "PATH"))))
+        cli_warn("%s is not a program here, so its MPI is unknown",
+                 step->command.program);
+    stack_detect(arena, &command, step->env, stack);
+}
+
+static int check_options(struct what_if *w)
+{
+    if (w->nodes < 0)
+        w->nodes = w->sweep ? 2 : 1;
+    if (w->ranks_per_node < 0 && !w->sweep)
+        return cli_fail("plan needs --ntasks-per-node, or --sweep");
+    if (!w->sweep && w->rank >= w->ranks_per_node)
+        return cli_fail("--rank: expected a local rank below %ld, found %ld",
+                        w->ranks_per_node, w->rank);
+    if (w->sweep && w->format == FORMAT_OWN)
+        return cli_fail("--sweep prints text or json");
+    if (version_parse(w->slurm, 0) < 0)
+        return cli_fail(
+            "--slurm: expected a release such as 25.05, found \"%s\"",
+            w->slurm);
+    FOR_EACH (entry, w->env)
+        if (!strchr(*entry, '=') || **entry == '=')
+            return cli_fail("--env: expected NAME=VALUE, found \"%s\"", *entry);
+    return 0;
+}
+
+/* As in srun, a mistyped word is a usage error and "help" ends the run. */
+static int check_words(struct arena *arena, const struct request *request,
+                       bool *done)
+{
+    struct words words;
+    struct fp_error err;
+
+    *done = true;
+    if (words_parse(arena, request->step->option, &words, &err) < 0
+        || words_check_profile(arena, &words, request->policy, &err) < 0)
+        return cli_fail("--option: %s", err.text);
+    if ((*done = words.help))
+        fputs(words_help(arena, request->policy), stdout);
+    return 0;
+}
+
+static void print_plan(struct arena *arena, const struct what_if *w,
+                       const struct plan *plan)
+{
+    const struct rank rank = {w->rank, w->rank,
+                              plan_pick_card(plan, w->rank, NULL)};
+
+    if (w->format == FORMAT_TEXT)
+        fputs(report_text(arena, plan, &rank), stdout);
+    else if (w->format == FORMAT_JSON)
+        fputs(report_json(arena, plan, &rank), stdout);
+    else if (plan_exit_status(plan))
+        fprintf(stderr, "%s\n", report_message(arena, plan, &rank));
+    else
+        fputs(report_commands(
+                  arena, plan_for_rank(arena, plan, plan_edits(plan), &rank),
+                  SHELL_POSIX),
+              stdout);
+}
+
+static int run(struct arena *arena, const struct subcommand *self, int argc,
+               char **argv)
+{
+    struct what_if w = {0};
+    const struct strings command =
+        cli_parse(arena, self, FIELDS(options), &w, argc, argv);
+    struct site site;
+    struct policy policy;
+    struct node node;
+    struct step step;
+    struct stack stack;
+    struct plan plan;
+    struct fp_error err;
+    struct request request = {&policy, &node, &step, &stack,
+                              .max_mode = MODE_STRICT};
+    bool done;
+    int status;
+
+    site_find(arena, &w.sources, &site);
+    if (check_options(&w) != 0 || load_policy(arena, &site, &policy) < 0
+        || load_node(arena, &w.sources, &site, NODE_FOR_LAUNCH, &node) < 0)
+        return EXIT_USAGE;
+    if (node.cores > 0 && w.cores > node.cores)
+        return cli_fail("--cores: the node has only %ld", node.cores);
+    describe_step(arena, &w, &site, command, &step);
+    if ((status = check_words(arena, &request, &done)) != 0 || done)
+        return status;
+    examine_program(arena, &step, &stack);
+    /* Only root can read the ledger; others plan by the free counts alone. */
+    if (w.sources.state || (!w.sources.node && !w.sources.sysroot))
+        read_claims(arena, &site, &request.claims, &err);
+    if (w.sweep)
+        return sweep(arena, &w, request, &step);
+    what_if_lay_out(&w, &node, w.ranks_per_node, &step);
+    if (compute_plan(arena, &request,
+                     node_is_live(&w.sources, &site) ? &node : NULL, &plan,
+                     &err)
+        < 0)
+        return cli_fail("%s", err.text);
+    print_plan(arena, &w, &plan);
+    return plan_exit_status(&plan);
+}
+
+const struct subcommand plan_command = {"plan", "[-- PROGRAM [ARG...]]",
+                                        "Show what a step would get, and why",
+                                        run};

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT */
+/* fabric-policy status */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static const char *const formats[] = {"text", "json", "prometheus", NULL};
+
+struct status_options {
+    struct sources sources;
+    enum format format;
+    const char *output;
+};
+
+static const struct field options[] = {
+    OPTION_FORMAT(status_options, formats,
+                  "FORMAT\ttext, json, or prometheus for node_exporter"),
+    {FIELD(status_options, output, "output", TEXT),
+     .help = "FILE\treplace this file in one step, for a collector"},
+    OPTION_PLUGSTACK(status_options),
+    OPTION_NODE(status_options),
+    OPTION_SYSROOT(status_options),
+    OPTION_STATE(status_options),
+};
+
+/* A port's scarcest resource. Any number may be UNKNOWN. */
+struct gauge {
+    const struct device *device;
+    const char *resource; /* NULL if it has none that is counted */
+    int64_t supply;
+    int64_t used;
+    int64_t claimed;
+};
+
+struct status {
+    LIST(struct gauge) gauges;
+    struct claims claims;
+};
+
+static struct gauge gauge_of(const struct device *device,
+                             const struct claims *claims)
+{
+    struct gauge gauge = {device, NULL, UNKNOWN, UNKNOWN, UNKNOWN};
+
+    if (device->contexts >= 0) {
+        gauge.resource = "contexts";
+        gauge.supply = device->contexts;
+        if (device->free_contexts >= 0)
+            gauge.used = larger(device->contexts - device->free_contexts, 0);
+        if (claims && device->state == PORT_ACTIVE)
+            gauge.claimed = claims_on(*claims, device->name);
+    } else if (device->rgids >= 0) {
+        gauge.resource = "rgids";
+        gauge.supply = larger(device->rgids, CXI_RGIDS);
+        gauge.used = gauge.supply - device->rgids;
+    } else if (device->mtt_bytes >= 0 || device->max_qp >= 0) {
+        gauge.resource = device->mtt_bytes >= 0 ? "mtt_bytes" : "queue_pairs";
+        gauge.supply =
+            device->mtt_bytes >= 0 ? device->mtt_bytes : device->max_qp;
+    }
+    return gauge;
+}
+
+static const char *cell(struct arena *arena, int64_t number)
+{
+    return number < 0 ? "-" : number_text(arena, number);
+}
+
+static const char *state_of(const struct device *device)
+{
+    return device->state == PORT_ACTIVE ? "active" : "down";
+}
+
+static void write_text(struct text *out, const struct status *status)
+{
+    struct arena *arena = out->arena;
+
+    if (status->gauges.count == 0) {
+        text_add(out, "This node has no fabric.\n");
+        return;
+    }
+    text_addf(out, "%-12s %4s %-7s %-12s %12s %6s %8s\n", "Device", "Port",
+              "State", "Resource", "Supply", "Used", "Claimed");
+    FOR_EACH (gauge, status->gauges) {
+        text_addf(out, "%-12s %4ld %-7s %-12s %12s %6s %8s\n",
+                  text_printable(arena, gauge->device->name),
+                  gauge->device->port, state_of(gauge->device),
+                  text_or(gauge->resource, "-"), cell(arena, gauge->supply),
+                  cell(arena, gauge->used), cell(arena, gauge->claimed));
+        FOR_EACH (claim, status->claims)
+            if (gauge->claimed > 0
+                && text_equal(claim->device, gauge->device->name))
+                text_addf(out, "    job %ld (step %ld) holds %ld\n", claim->job,
+                          claim->step, claim->contexts);
+    }
+}
+
+static void write_holders(struct writer *w, const struct gauge *gauge,
+                          struct claims claims)
+{
+    write_list(w, "holders");
+    FOR_EACH (claim, claims) {
+        if (gauge->claimed <= 0
+            || !text_equal(claim->device, gauge->device->name))
+            continue;
+        write_map(w, NULL);
+        write_number(w, "job", claim->job);
+        write_number(w, "step", claim->step);
+        write_number(w, "contexts", claim->contexts);
+        write_end(w);
+    }
+    write_end(w);
+}
+
+static void write_json(struct text *out, const struct status *status)
+{
+    struct writer w = {.out = out};
+
+    write_map(&w, NULL);
+    write_list(&w, "devices");
+    FOR_EACH (gauge, status->gauges) {
+        write_map(&w, NULL);
+        write_string(&w, "name", gauge->device->name);
+        write_number(&w, "port", gauge->device->port);
+        write_string(&w, "state", state_of(gauge->device));
+        write_string(&w, "resource", gauge->resource);
+        write_number(&w, "supply", gauge->supply);
+        write_number(&w, "used", gauge->used);
+        write_number(&w, "claimed", gauge->claimed);
+        write_holders(&w, gauge, status->claims);
+        write_end(&w);
+    }
+    write_end(&w);
+    write_end(&w);
+}
+
+static const char *label_value(struct arena *arena, const char *text)
+{
+    struct text out = {.arena = arena};
+
+    for (text = text_printable(arena, text); *text; text++) {
+        if (*text == '"' || *text == '\\')
+            text_add(&out, "\\");
+        text_append(&out, text, 1);
+    }
+    return text_str(&out);
+}
+
+enum metric {
+    METRIC_UP,
+    METRIC_SUPPLY,
+    METRIC_USED,
+    METRIC_CLAIMED,
+    METRIC_COUNT
+};
+
+/* Never labelled by job, which would make a new series for each. */
+static void write_metric(struct text *out, const struct status *status,
+                         enum metric metric)
+{
+    static const char *const about[METRIC_COUNT][2] = {
+        {"fabric_policy_port_up", "Whether the port is active."},
+        {"fabric_policy_resource_supply",
+         "How much of the resource the port has."},
+        {"fabric_policy_resource_used",
+         "How much of it the driver reports in use."},
+        {"fabric_policy_resource_claimed",
+         "How much of it running steps have claimed."},
+    };
+    const char *name = about[metric][0];
+
+    text_addf(out, "# HELP %s %s\n# TYPE %s gauge\n", name, about[metric][1],
+              name);
+    FOR_EACH (gauge, status->gauges) {
+        const int64_t values[METRIC_COUNT] = {
+            gauge->device->state == PORT_ACTIVE, gauge->supply, gauge->used,
+            gauge->claimed};
+
+        if (values[metric] < 0)
+            continue;
+        text_addf(out, "%s{device=\"%s\",port=\"%ld\"", name,
+                  label_value(out->arena, gauge->device->name),
+                  gauge->device->port);
+        if (metric != METRIC_UP)
+            text_addf(out, ",resource=\"%s\"", gauge->resource);
+        text_addf(out, "} %ld\n", values[metric]);
+    }
+}
+
+static int replace_file(struct arena *arena, const char *path,
+                        const char *content)
+{
+    const char *temporary = arena_printf(arena, "%s.%d.tmp", path, getpid());
+    FILE *file = fopen(temporary, "wxe");
+    bool written;
+    int status;
+
+    if (!file)
+        return cli_fail("%s: %s", temporary, strerror(errno));
+    written = fputs(content, file) >= 0;
+    if (fclose(file) == 0 && written && rename(temporary, path) == 0)
+        return 0;
+    status = cli_fail("%s: %s", path, strerror(errno));
+    unlink(temporary);
+    return status;
+}
+
+static int run(struct arena *arena, const struct subcommand *self, int argc,
+               char **argv)
+{
+    struct status_options o = {0};
+    struct text out = {.arena = arena};
+    struct status status = {0};
+    struct site site;
+    struct node node;
+    struct fp_error err;
+    bool claims_known;
+
+    cli_parse(arena, self, FIELDS(options), &o, argc, argv);
+    site_find(arena, &o.sources, &site);
+    if (load_node(arena, &o.sources, &site, NODE_DETAILED, &node) < 0)
+        return EXIT_USAGE;
+    if (!(claims_known = read_claims(arena, &site, &status.claims, &err) == 0))
+        cli_warn("holders are not shown: %s", err.text);
+    FOR_EACH (device, node.devices)
+        LIST_ADD(arena, status.gauges,
+                 gauge_of(device, claims_known ? &status.claims : NULL));
+    if (o.format != FORMAT_OWN)
+        (o.format == FORMAT_JSON ? write_json : write_text)(&out, &status);
+    for (enum metric metric = 0;
+         o.format == FORMAT_OWN && metric < METRIC_COUNT; metric++)
+        write_metric(&out, &status, metric);
+    if (o.output)
+        return arena->failed ? EXIT_USAGE
+                             : replace_file(arena, o.output, text_str(&out));
+    fputs(text_str(&out), stdout);
+    return 0;
+}
+
+const struct subcommand status_command = {
+    "status", "", "Show each device's supply, use and holders", run};

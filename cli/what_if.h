@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef CLI_WHAT_IF_H
+#define CLI_WHAT_IF_H
+
+/* An imagined step, as the options of `plan` describe it. */
+
+#include "cli.h"
+
+struct what_if {
+    struct sources sources;
+    enum format format;
+    bool sweep;
+    int64_t rank;
+
+    int64_t ranks_per_node;
+    int64_t nodes;
+    int64_t cores;
+    bool exclusive;
+    enum step_kind kind;
+    const char *node_name;
+    const char *partition;
+    const char *account;
+    const char *qos;
+    const char *reservation;
+    const char *user;
+    struct strings groups;
+    struct strings modules;
+    int64_t gpus;
+    bool container;
+    const char *option;
+    struct strings env;
+    bool inherit_env;
+    int64_t memlock;
+    const char *slurm;
+};
+
+/* Give the step `ranks_per_node` ranks on each of its nodes. */
+void what_if_lay_out(const struct what_if *w, const struct node *node,
+                     int64_t ranks_per_node, struct step *step);
+
+/* Print one table over ranks per node. `step` is the request's. */
+int sweep(struct arena *arena, const struct what_if *w, struct request request,
+          struct step *step);
+
+#endif
