@@ -1,0 +1,98 @@
+# A private Slurm whose nodes have emulated fabrics, for the tests, the benchmark
+# and the demo. Source this with BUILD naming a build directory.
+#
+# All of it lives in $LAB. The programs are copied there, so that jobs can run as
+# an ordinary user wherever the build is.
+
+LAB_TOOLS=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+
+# lab_create: make $LAB, with the built programs and an empty policy.
+lab_create() {
+    local file
+    LAB=$(mktemp -d /tmp/fabric-policy.XXXXXX)
+    export LAB
+    chmod 755 "$LAB"
+    mkdir -m 755 "$LAB"/{bin,nodes,log}
+    mkdir -m 1777 "$LAB/home"
+    for file in .libs/fabric_policy.so fabric-policy fabric-policy-probe \
+        tests/lab/{hfi1sim.so,mpitest,mpitest-mpich,stall}; do
+        [ ! -e "$BUILD/$file" ] || install -m 755 "$BUILD/$file" "$LAB/bin/"
+    done
+    lab_policy </dev/null
+}
+
+# lab_policy <YAML: the site's policy, with the audit log in $LAB/log.
+lab_policy() {
+    (
+        umask 022
+        { echo "audit: {file: $LAB/log/%n.jsonl, syslog: false}" && cat; } >"$LAB/policy.yaml"
+    )
+}
+
+# lab_plugin [ARGUMENT...]: enable the plugin. Later arguments win.
+lab_plugin() {
+    echo "optional $LAB/bin/fabric_policy.so policy=$LAB/policy.yaml" \
+        "sysroot=$LAB/nodes/%n state=$LAB/state tool=$LAB/bin/fabric-policy $*" \
+        >"$LAB/slurm/plugstack.conf"
+}
+
+lab_no_plugin() {
+    : >"$LAB/slurm/plugstack.conf"
+}
+
+# lab_omnipath NODE CARD...: give a node idle hfi1 cards; see mknode.
+lab_omnipath() {
+    local node=$1
+    shift
+    rm -rf "$LAB/nodes/$node"
+    NODE_INDEX=$((${node#n} - 1)) "$LAB_TOOLS/mknode" "$LAB/nodes/$node" "$@"
+}
+
+# lab_peak NODE: "peak=8 share=2 denied=0" for its cards since lab_omnipath.
+lab_peak() {
+    "$LAB_TOOLS/peak" "$LAB/nodes/$1" | cut -d' ' -f1-3
+}
+
+# lab_start: start Slurm, with the plugin; the MC_* settings are minicluster's.
+lab_start() {
+    local env_file asan
+    # A sanitized plugin needs ASan's runtime from the start of slurmstepd.
+    asan=$(ldd "$LAB/bin/fabric_policy.so" | awk '/libasan/ { print $3 }')
+    export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:log_path=$LAB/home/sanitizer
+    export UBSAN_OPTIONS=print_stacktrace=1:log_path=$LAB/home/sanitizer
+    env_file=$(MC_SHM=shared MC_PRELOAD=$asan "$LAB_TOOLS/minicluster" up "$LAB/slurm" 3>&-) || return
+    # shellcheck source=/dev/null
+    . "$env_file"
+    lab_plugin
+    lab_mpi_environment
+}
+
+lab_mpi_environment() {
+    export PATH=$LAB/bin:$PATH HOME=$LAB/home TMPDIR=$LAB/home
+    export HFI1SIM_ROOT=$LAB/nodes/%n
+    # Upstream's parameters. Debian's file excludes the ofi BTL, which hides the bug.
+    export OMPI_MCA_mca_base_param_files=/dev/null
+    export OMPI_MCA_pml_base_verbose=10 # says which PML won
+    export OMPI_MCA_mpi_yield_when_idle=1 FI_PSM2_CONN_TIMEOUT=60 # for crowded CPUs
+    export OMPI_MCA_hwloc_base_binding_policy=none
+    export FI_{TCP,NET,UDP,SOCKETS}_IFACE=lo UCX_NET_DEVICES=lo
+    export HWLOC_COMPONENTS=-gl,-opencl # these would look for displays and GPUs
+}
+
+lab_destroy() {
+    [ -n "${LAB:-}" ] || return 0
+    [ ! -e "$LAB/slurm/slurm.conf" ] || "$LAB_TOOLS/minicluster" down "$LAB/slurm"
+    rm -rf "$LAB"
+}
+
+# as_user COMMAND...: run it in the lab's home directory, and never as root.
+as_user() (
+    local drop=()
+    [ "$(id -u)" != 0 ] || drop=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
+    cd "$LAB/home" && exec "${drop[@]}" timeout -k 5 "${LAB_TIMEOUT:-120}" "$@" </dev/null 3>&-
+)
+
+# pml_of <OUTPUT: the PMLs that the ranks chose, such as "cm".
+pml_of() {
+    sed -n 's/.*select: component \([a-z0-9]*\) selected$/\1/p' | sort -u | paste -sd+
+}
