@@ -4,6 +4,7 @@ import random
 
 USER_FILES = ["btl = ^openib", "btl = ^ofi", "osc = ^ucx,pt2pt",
               "btl = self,vader,tcp,ofi"]
+POLICIES = ["mode: strict", "omnipath: {ofi_btl: keep}"]
 
 
 @dataclasses.dataclass
@@ -54,8 +55,8 @@ def rank_counts(supply, card):
             if 1 <= limit + over <= 9]
 
 
-def generate(seed, index, extras):
-    """The same arguments give the same case. One in five uses an extra MPI."""
+def generate(seed, index, extra=None):
+    """`extra` is another MPI's program and variables, if not the lab's."""
     rng = random.Random(f"{seed}/{index}")
     cards = [rng.choice([2, 2, 3, 4])] * rng.choice([1, 1, 2])
     held = rng.choice([0, 0, 0, rng.randint(1, cards[0])])
@@ -63,9 +64,17 @@ def generate(seed, index, extras):
                 rng.choice([1, 2]), held, env=psm2_variables(rng, cards))
     if case.nodes > 1 and case.env.get("PSM2_DEVICES") == "self,shm":
         case.nodes = 1  # the emulation would hide that no path is left
-    if extras and index % 5 == 4:
-        case.program, env = extras[index // 5 % len(extras)]
+    if extra:
+        case.program, env = extra
         case.env.update(env)
     else:
         vary_open_mpi(rng, case)
+    case.policy = rng.choice([""] * 10 + POLICIES)
     return case
+
+
+def sweep(seed, count, extras):
+    """`count` cases for the lab's Open MPI, and a tenth of it per extra."""
+    programs = [None] * count + extras * -(-count // 10)
+    return [generate(seed, index, extra)
+            for index, extra in enumerate(programs)]

@@ -18,6 +18,7 @@ TIMED_OUT = (124, 137)
 class Plan:
     refused: bool
     warnings: list
+    edited: list  # variables
     before: dict  # contexts, by card
     after: dict
 
@@ -46,6 +47,7 @@ def audited_plans(logs):
                 budgets = record["budgets"]
                 plans[record["node"]] = Plan(
                     record["verdict"] == "refuse", record["warnings"],
+                    [edit["name"] for edit in record["env"]],
                     {b["device"]: b["before"] for b in budgets},
                     {b["device"]: b["after"] for b in budgets})
     return plans
@@ -63,6 +65,7 @@ def explained_plans(output):
         if refused or re.search(r"step: +exec", text):
             plans[node] = Plan(
                 refused, re.findall(r"^warning: (.*)", text, re.M),
+                re.findall(r"^(\w+)=", text, re.M),
                 {card: int(before) for card, before, _ in rows},
                 {card: int(after) for card, _, after in rows})
     return plans

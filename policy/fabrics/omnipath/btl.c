@@ -105,16 +105,17 @@ static const char *shortage(struct planner *p, struct fitting *f)
                product(layout->most_ranks, usage.endpoints));
 }
 
-/* In 4.1 the BTL opens first, and these settings leave the MTL stranded. */
+/* With one endpoint to a rank, 4.1 gives it to the BTL and strands the MTL; 5.0
+ * opens the MTL first. */
 const char *btl_conflict(const struct planner *p, const struct demand *d)
 {
     if (!d->has_mtl || d->provider != PROVIDER_PSM2 || !d->multi_ep_by_default
-        || !ofi_btl_is_on(p)
-        || stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED))
+        || !ofi_btl_is_on(p))
         return NULL;
-    if (env_value(p, "PSM2_MULTI_EP")
-        && psm2_switch(p, "PSM2_MULTI_EP") != MAYBE_YES
-        && (d->btl || !psm2_uses_cards(p)))
+    if (psm2_multi_ep_is_off(p)
+        && stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED))
+        return NULL;
+    if (psm2_multi_ep_is_off(p) && (d->btl || !psm2_uses_cards(p)))
         return say(
             p, "%s allows a rank one endpoint, and the ofi BTL would take it",
             env_show(p, "PSM2_MULTI_EP"));

@@ -130,6 +130,9 @@ static void add_btl(const struct planner *p, struct demand *d)
     if (!stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED) || !d->has_mtl)
         d->multi_ep_by_default |=
             libfabric_offers(p, "psm2", HAS_PROVIDER_PSM2);
+    else if (d->via_libfabric && provider == PROVIDER_PSM2
+             && psm2_multi_ep_is_off(p))
+        return; /* the MTL has the only endpoint */
     d->btl = endpoints_on(p, provider, mca_count(p, MCA_BTL_OFI_CONTEXTS, d));
     if (!d->has_mtl && provider != PROVIDER_AUTO) {
         d->provider = provider;

@@ -59,6 +59,9 @@ static inline bool usage_equal(const struct usage *a, const struct usage *b)
 /* A PSM2 switch: on, off, or not set. */
 enum maybe psm2_switch(const struct planner *p, const char *name);
 
+/* Whether PSM2_MULTI_EP is set so that libfabric cannot turn it on. */
+bool psm2_multi_ep_is_off(const struct planner *p);
+
 /* Whether the job has said how far its contexts are to be shared. */
 bool psm2_job_sets_sharing(const struct planner *p);
 
@@ -122,6 +125,9 @@ const char *btl_conflict(const struct planner *p, const struct demand *demand);
 /* Record why the step does not fit. */
 void explain_unfit(struct planner *p, const struct fitting *f);
 void explain_over_share(struct planner *p, int64_t need, int64_t share);
+
+/* Warn a step that runs although some ranks find no context. */
+void explain_errors(struct planner *p, const struct fitting *f);
 
 void explain_conflict(struct planner *p, const struct fitting *f,
                       const char *conflict);

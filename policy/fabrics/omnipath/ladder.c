@@ -85,19 +85,22 @@ static int64_t climb(const struct planner *p, struct fitting *f, int64_t aim,
     return c->as_is_works ? pool_place(p, &f->pool, usage) : UNKNOWN;
 }
 
-/* The last rung, since a job that spawns or connects needs the card. */
+/* The last rung, since a job that spawns or connects needs the card. Intel MPI
+ * hangs on a PSM2 without one, and has a switch of its own. */
 static bool keep_off_the_card(struct planner *p, const struct fitting *f)
 {
+    const bool intel = p->stack->family == STACK_INTELMPI;
+
     if (p->step->layout.nodes > 1 || !p->may_trade
         || p->confidence == STACK_GUESSED || f->demand.provider != PROVIDER_PSM2
         || f->choices.as_is.endpoints != 1 || f->demand.btl
         || p->settings->stack.endpoints > 0)
         return false;
-    return env_default(p, "PSM2_DEVICES", "self,shm",
-                       (struct cause){EDIT_COSTLY, "omnipath.one_node",
-                                      "shared memory only",
-                                      "the ranks do not fit the card, and on "
-                                      "one node they can do without it"});
+    return env_default(
+        p, intel ? "I_MPI_FABRICS" : "PSM2_DEVICES", intel ? "shm" : "self,shm",
+        (struct cause){EDIT_COSTLY, "omnipath.one_node", "shared memory only",
+                       "the ranks do not fit the card, and on "
+                       "one node they can do without it"});
 }
 
 static void pin_cards(struct planner *p, struct fitting *f,
@@ -146,6 +149,23 @@ static int64_t least_need(const struct planner *p, const struct fitting *f)
     return usage_contexts(&usage, p->step->local_ranks);
 }
 
+/* On one node Open MPI can do without an ofi component that finds no context.
+ * But if only some ranks have the BTL, whatever uses it aborts. */
+static bool survives_shortage(const struct planner *p, const struct fitting *f)
+{
+    const struct demand *d = &f->demand;
+    const bool ob1 = mca_admits(p, MCA_PML, "ob1");
+    int64_t supply = 0;
+
+    if (p->step->layout.nodes > 1 || p->settings->stack.endpoints >= 0)
+        return false;
+    for (size_t i = 0; i < f->pool.cards.count; i++)
+        supply += f->pool.supply[i];
+    if (d->main)
+        return d->has_mtl && d->via_libfabric && ob1 && supply == 0;
+    return d->has_mtl || !ob1 || supply == 0;
+}
+
 /* Return how the ranks use the cards, as far as that is settled. */
 static struct usage fit_ranks(struct planner *p, struct fitting *f)
 {
@@ -171,11 +191,8 @@ static struct usage fit_ranks(struct planner *p, struct fitting *f)
         return (struct usage){0};
     if (capped && larger(taken, least_need(p, f)) > job_share)
         explain_over_share(p, larger(taken, least_need(p, f)), job_share);
-    else if (f->demand.main == 0 && p->step->layout.nodes == 1
-             && p->settings->stack.endpoints < 0)
-        plan_warn(p, "the ofi BTL will find no hfi1 context for some ranks and "
-                     "print errors; "
-                     "on one node the job runs without it");
+    else if (survives_shortage(p, f))
+        explain_errors(p, f);
     else
         explain_unfit(p, f);
     return (struct usage){f->choices.as_is.endpoints, 0, 0};

@@ -46,10 +46,10 @@ static void choose_pml(struct planner *p)
                   "PSM2's bandwidth",
                   pml.variable, text_brief(p->arena, pml.value));
     else if (stack_has(p->stack, HAS_PML_UCX) && hfi_demand(p).has_mtl)
-        mca_exclude(
-            p, MCA_PML, "ucx",
-            by_default("omnipath.pml", "UCX would drive Omni-Path through "
-                                       "verbs, far slower than PSM2"));
+        mca_exclude(p, MCA_PML, "ucx",
+                    by_default("omnipath.pml",
+                               "UCX would drive Omni-Path through "
+                               "verbs, far slower than PSM2"));
 }
 
 static bool counts_are_known(struct planner *p)
@@ -88,6 +88,13 @@ static void plan(struct planner *p)
     if (step_starts_ranks(p->step) && p->step->layout.nodes > 1
         && !psm2_uses_cards(p))
         plan_warn(p, "%s leaves PSM2 no way to other nodes",
+                  env_show(p, "PSM2_DEVICES"));
+    else if (step_starts_ranks(p->step) && p->stack->family == STACK_INTELMPI
+             && p->step->layout.ranks > 1 && !psm2_uses_cards(p)
+             && !text_equal(env_value(p, "I_MPI_FABRICS"), "shm"))
+        plan_warn(p,
+                  "with %s, Intel MPI hangs on the psm2 provider; set "
+                  "I_MPI_FABRICS=shm instead",
                   env_show(p, "PSM2_DEVICES"));
     if (counts_are_known(p))
         ladder_plan(p);

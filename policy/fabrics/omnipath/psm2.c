@@ -23,6 +23,12 @@ enum maybe psm2_switch(const struct planner *p, const char *name)
                                                          : MAYBE_UNKNOWN;
 }
 
+bool psm2_multi_ep_is_off(const struct planner *p)
+{
+    return env_value(p, "PSM2_MULTI_EP")
+           && psm2_switch(p, "PSM2_MULTI_EP") != MAYBE_YES;
+}
+
 bool psm2_uses_cards(const struct planner *p)
 {
     const char *devices = env_value(p, "PSM2_DEVICES");
@@ -147,10 +153,10 @@ static void apply(struct planner *p, const struct demand *d,
                          "PSM2 forms its groups from the local rank and count");
 
     if (imposed && !usage->groups)
-        env_default(
-            p, "PSM2_SHAREDCONTEXTS", "0",
-            by_default(cause.rule, "PSM2 would share although the cards "
-                                   "together have a context for each rank"));
+        env_default(p, "PSM2_SHAREDCONTEXTS", "0",
+                    by_default(cause.rule,
+                               "PSM2 would share although the cards "
+                               "together have a context for each rank"));
     else if (imposed)
         impose_sharing(p, usage, cause);
     else if (shared && d->via_libfabric)

@@ -137,6 +137,21 @@ void explain_over_share(struct planner *p, int64_t need, int64_t share)
            });
 }
 
+/* Without osc/pt2pt, windows are left to osc/rdma, which uses the BTL. */
+void explain_errors(struct planner *p, const struct fitting *f)
+{
+    const bool pt2pt =
+        stack_has(p->stack, HAS_OSC_PT2PT) && mca_admits(p, MCA_OSC, "pt2pt");
+
+    plan_warn(p,
+              "the ofi %s will find no hfi1 context for some ranks and print "
+              "errors; on one node the job runs without it%s",
+              f->demand.main ? "MTL" : "BTL",
+              f->demand.main || pt2pt
+                  ? ""
+                  : ", but one-sided calls that use it will fail");
+}
+
 /* The ofi MTL merely gives way to pml/ob1, so that job still runs. */
 void explain_conflict(struct planner *p, const struct fitting *f,
                       const char *conflict)
