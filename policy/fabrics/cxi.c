@@ -89,7 +89,7 @@ static void plan(struct planner *p)
     if (p->settings->slingshot.devices == DEVICES_NEAREST && tasks_are_ranks(p)
         && !env_value(p, "FI_CXI_DEVICE_NAME"))
         env_per_rank(
-            p, "FI_CXI_DEVICE_NAME", "cxi${unit}",
+            p, "FI_CXI_DEVICE_NAME", "${device}",
             by_default("slingshot.devices", "the nearest NIC with room"));
     if (stack_is_mpi(p->stack))
         plan_warn_if_unset(p, "SLINGSHOT_VNIS",

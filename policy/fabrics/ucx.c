@@ -8,10 +8,8 @@
 enum {
     RC_MAX_PEERS = 256,   /* UCX_RC_MAX_NUM_EPS */
     DC_QPS_PER_RANK = 34, /* 32 initiators, a target and a UD */
-    WORTH_ASKING =
-        4096, /* below this, the adapter is not opened to learn its limit */
-    RISKY_RC =
-        65536, /* forced RC has failed from here on, well within max_qp */
+    WORTH_ASKING = 4096,  /* fewer are not worth opening the adapter for */
+    RISKY_RC = 32768,     /* more have failed, though well within max_qp */
 };
 
 static const char *const rc_names[] = {"rc",       "rc_v",    "rc_x",

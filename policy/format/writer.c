@@ -78,7 +78,9 @@ static void begin_value(struct writer *w, const char *key, bool block)
         return;
     if (level->one_line && !level->empty)
         text_add(w->out, yaml ? ", " : ",");
-    if (!level->one_line && (w->depth > 1 || !level->empty))
+    if (!level->one_line && level->empty && w->depth > 1 && level[-1].is_list)
+        text_add(w->out, " "); /* on the line of its "-" */
+    else if (!level->one_line && (w->depth > 1 || !level->empty))
         text_addf(w->out, "\n%*s", 2 * (w->depth - 1), "");
     level->empty = false;
     if (key) {

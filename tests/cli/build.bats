@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# What is built, and the names that it uses.
+
+load ../lib
+
+# Fabric variables that the engine sets or reads, by the literals in its rules.
+variable_names() {
+    cat "$TOP"/policy/fabrics/*.c "$TOP"/policy/fabrics/*/*.c |
+        grep -oE "\"$1[A-Za-z0-9_]*[A-Za-z0-9]\"" | tr -d '"' | sort -u
+}
+
+# Names that the installed libraries cannot know, and why.
+excused() {
+    grep -qxE -f <(sed 's/ .*//' <<'END'
+FI_CXI_.* The cxi provider first ships in libfabric 1.21.
+FI_OPX_.* Debian builds libfabric without opx.
+FI_EFA_.* fi_info lists the parameters of efa only where it finds an EFA device.
+OMPI_MCA_btl_ugni_.* btl/ugni is built only on a Cray.
+OMPI_MCA_(opal|ompi)_(btl|mtl|pml|osc) ompi_info does not list the forms with a project's prefix.
+OMPI_MCA_orte_precondition_transports The psm2 MTL reads it with getenv.
+END
+    ) <<<"$1"
+}
+
+# all_known <NAMES: each is in $output or is excused, and some are in $output.
+all_known() {
+    local name found=0
+    while read -r name; do
+        if grep -qw -e "${name#OMPI_MCA_}" <<<"$output"; then
+            found=$((found + 1))
+        else
+            excused "$name" || output="" fail "$name is not known" || return
+        fi
+    done
+    [ $found -gt 3 ]
+}
+
+@test "the plugin exports only what Slurm looks up" {
+    run -0 nm -D --defined-only "$BUILD/.libs/fabric_policy.so"
+    is "$(awk '{ print $3 }' <<<"$output" | LC_ALL=C sort | xargs)" \
+        "plugin_name plugin_type plugin_version slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt slurm_spank_task_exit slurm_spank_task_init slurm_spank_user_init spank_plugin_version"
+}
+
+@test "the plugin links only libyaml, and only the probe links libpmix" {
+    run -0 readelf -d "$BUILD/.libs/fabric_policy.so"
+    is "$(grep -oP 'NEEDED.*\[lib\K[a-z]+' <<<"$output" | grep -vxE 'c|dl|asan|ubsan' | xargs)" yaml
+    run -0 readelf -d "$BUILD/fabric-policy"
+    lacks pmix
+}
+
+@test "the engine includes nothing of Slurm's, and neither prints nor exits" {
+    run -1 grep -rlE 'include *<slurm/' "$TOP"/{policy,include,cli}
+    run -0 nm -u "$BUILD/.libs/libengine.a"
+    is "$(count ' U \(_\?exit\|abort\|f\?puts\|__f\?printf_chk\|f\?printf\|perror\)$')" 0
+}
+
+@test "--version names the Slurm that it was built for" {
+    need slurmd
+    run -0 fabric-policy --version
+    has "built for Slurm $(slurmd -V | grep -oE '[0-9]{2}\.[0-9]{2}')"
+}
+
+@test "every UCX variable is known to ucx_info" {
+    need ucx_info
+    run -0 ucx_info -c -f -a
+    variable_names UCX_ | all_known
+}
+
+@test "every libfabric variable is known to fi_info" {
+    need fi_info
+    output=$(fi_info --env | tr -d '\0')
+    variable_names FI_ | all_known
+}
+
+@test "every Open MPI parameter is known to ompi_info" {
+    need ompi_info
+    run -0 env OMPI_MCA_mca_base_param_files=none ompi_info --all --parsable
+    { variable_names OMPI_MCA_ && sed -n '/param_names\[MCA_PARAM_COUNT\]/,/^};/p' "$TOP/policy/stack/stack.c" |
+        grep -oP '"\K[a-z_]+(?=")' | sed 's/^/OMPI_MCA_/'; } | all_known
+}
+
+@test "the fuzz corpus replays" {
+    "$TOP/tests/fuzz/make-elf-seeds" "$BATS_TEST_TMPDIR/elf"
+    for corpus in "$TOP"/tests/fuzz/corpus/* "$BATS_TEST_TMPDIR/elf"; do
+        run -0 "$BUILD/tests/fuzz/${corpus##*/}" "$corpus"/*
+        [[ $output =~ ^[1-9][0-9]*\ inputs$ ]]
+    done
+}

@@ -1,0 +1,115 @@
+#!/usr/bin/env bats
+# `doctor` and `status`, on made-up nodes.
+
+load ../lib
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    umask 022
+    export SLURM_CONF=$PWD/slurm.conf
+    "$TOP/tests/lab/mknode" root 8
+    cpus root 8
+    CARD=root/sys/class/infiniband/hfi1_0
+    policy <<<"audit: {file: $PWD/log/audit.jsonl}"
+    LINE="$BUILD/.libs/fabric_policy.so policy=$PWD/policy.yaml sysroot=$PWD/root state=$PWD/state"
+    put . 'slurm.conf=PlugStackConfig = stack.conf' "stack.conf=include $PWD/stack.d/*.conf" "stack.d/zz.conf=optional $LINE"
+}
+
+# finds SEVERITY CHECK TEXT [OPTION...]: the finding is there, with a cure.
+finds() {
+    run fabric-policy doctor --format json "${@:4}"
+    [[ $(json ".findings[] | select(.severity == \"$1\" and .check == \"$2\" and .cure) | .message + .cure") == *"$3"* ]] ||
+        fail "no $1 of $2 with: $3" || return
+    [ "$1" != fail ] || is "$status" 1
+}
+
+@test "a sound installation is healthy" {
+    run -0 fabric-policy doctor --format json
+    is "$(json '[.findings[] | select(.severity != "ok" and .check != "memlock")]')" "[]"
+    has '"check":"version"' '"check":"audit-log"' '"check":"link-rate"'
+}
+
+@test "the plugstack line: missing, required, before pyxis, twice, or wrong" {
+    put stack.d "zz.conf=required $LINE max_mode=observe" zzz.conf='required /x/spank_pyxis.so'
+    finds warn plugstack "write optional"
+    finds warn plugstack "pyxis comes after"
+    finds warn plugstack "max_mode=observe"
+    put stack.d "zz.conf=optional $LINE on_eror=allow" "zzz.conf=optional $LINE"
+    finds fail plugstack 'did you mean "on_error"'
+    finds fail plugstack "2 lines"
+    put . "stack.conf=# optional $LINE"
+    finds fail plugstack "not enabled"
+}
+
+@test "a plugin built for another Slurm" {
+    need slurmd
+    library ./fabric_policy.so <<<'const unsigned plugin_version = 0x150803;'
+    put stack.d "zz.conf=optional $PWD/fabric_policy.so"
+    finds fail version "built for Slurm 21.08"
+}
+
+@test "a broken or untrusted policy, and an unsafe log" {
+    chmod 666 policy.yaml
+    finds fail policy "not trusted"
+    chmod 644 policy.yaml
+    mkdir -m 777 log
+    finds warn audit-log "writable by others"
+    policy <<<'mdoe: x'
+    run -1 fabric-policy doctor --one-line
+    is "${#lines[@]}" 1
+    has 'fail: policy: ' 'policy.yaml:1:1: unknown key "mdoe"'
+}
+
+@test "port state, link rate and PCIe width" {
+    put $CARD 'ports/1/rate=25 Gb/sec (1X EDR)' device/{current_link_width=8,max_link_width=16}
+    finds warn link-rate "1 lane of 4"
+    finds warn pcie-width "8 of its 16"
+    policy <<<'min_link_gbps: 100'
+    finds fail link-rate "25 Gb/s"
+    put $CARD 'ports/1/state=1: DOWN'
+    finds fail port-state "is down"
+}
+
+@test "a renamed card, and fewer contexts than cores" {
+    cpus root 16
+    finds warn contexts-per-core num_user_contexts=16
+    mv $CARD ${CARD%/*}/opap1s0
+    finds fail device-name "PSM2 finds only hfi1_N"
+}
+
+@test "contexts in use are a leak only if nobody has the card open" {
+    need_root
+    put $CARD nfreectxts=0
+    finds fail contexts "no process has it open"
+    exec 9<root/dev/hfi1_0
+    finds warn stray-processes "outside any Slurm step"
+    is "$status" 0
+}
+
+@test "the other fabrics' checks" {
+    finds warn mtt log_num_mtt=22 --node "$NODES/connectx2.yaml"
+    node <<<'{cores: 300, devices: [{name: a, driver: efa, max_qp: 256}]}'
+    finds warn queue-pairs "256 queue pairs for 300 cores" --node node.yaml
+    node <<<'{cpus: 512, devices: [{name: cxi0, driver: cxi, rgids: 9}]}'
+    run -0 fabric-policy doctor --node node.yaml
+    has "255 resource groups for 512 CPUs"
+    run -0 fabric-policy doctor --node "$NODES/login.yaml" --one-line
+    is "$output" ok
+}
+
+@test "status shows supply and use" {
+    put $CARD nfreectxts=5
+    run -0 fabric-policy status --format json
+    is "$(json '.devices[] | [.name, .resource, .supply, .used, .claimed, .holders]')" '["hfi1_0","contexts",8,3,0,[]]'
+    run -0 fabric-policy status
+    [[ ${lines[1]} =~ ^hfi1_0\ +1\ active\ +contexts\ +8\ +3\ +0$ ]]
+}
+
+@test "status writes metrics that Prometheus accepts, whatever a device is called" {
+    need promtool
+    node <<<'devices: [{name: "a\"}\n\\", driver: hfi1, contexts: 8, free_contexts: 2}, {name: b, driver: mlx5}]'
+    fabric-policy status --node node.yaml --format prometheus --output fabric.prom
+    promtool check metrics <fabric.prom
+    grep -q '^fabric_policy_resource_used{.*resource="contexts"} 6$' fabric.prom
+    is "$(echo fabric.prom*)" fabric.prom
+}

@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# Recognising a program's MPI from its files.
+# shellcheck disable=SC2016 # $ORIGIN is the linker's
+
+load ../lib
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# stack_of [NAME=VALUE...] -- COMMAND...
+stack_of() {
+    plan omnipath 2x48 "" "$@"
+    json '"\(.stack) \(.stack_source)"'
+}
+
+# open_mpi PREFIX RELEASE [COMPONENT...]: a stand-in, and ./app linked to it.
+open_mpi() {
+    local component
+    library "$1/lib/libmpi.so.40" <<<"const char ompi_version_string[] = \"$2\";"
+    for component in "${@:3}"; do
+        library "$1/lib/openmpi/mca_$component.so" </dev/null
+    done
+    program app "$1/lib/libmpi.so.40" -Wl,-rpath,"\$ORIGIN/$1/lib"
+}
+
+@test "the real Open MPI, with its exact release and Debian's parameter file" {
+    need ompi_info "$BUILD/tests/lab/mpitest"
+    release=$(ompi_info --version | awk 'NR == 1 { print substr($3, 2) }')
+    is "$(stack_of -- "$BUILD/tests/lab/mpitest")" "openmpi-$release program"
+    plan omnipath 2x48 "" -- "$BUILD/tests/lab/mpitest"
+    is "$(verdict) $(budget hfi1_contexts)" "allow 48/48/48"
+    plan omnipath 2x48 "" OMPI_MCA_btl=^openib -- "$BUILD/tests/lab/mpitest"
+    is "$(var OMPI_MCA_btl) $(var OMPI_MCA_osc)" "^openib,ofi ^ucx"
+    plan connectx6 2x48 "" -- "$BUILD/tests/lab/mpitest"
+    is "$(var OMPI_MCA_pml)" ucx
+}
+
+@test "the real MPICH, which is built for UCX and so takes no context" {
+    need "$BUILD/tests/lab/mpitest-mpich"
+    plan omnipath 2x300 "" -- "$BUILD/tests/lab/mpitest-mpich"
+    [[ $(json .stack) == mpich-4.* ]]
+    is "$(verdict) $(budget hfi1_contexts)" "allow 48/0/0"
+}
+
+@test "Intel MPI, MVAPICH and MPICH are told apart, though they share a name" {
+    library intel/libmpi.so.12 <<<'int MPIR_Dup_fn, I_MPI_Check_image_status;'
+    library mv/libmpi.so.12 -Wl,--hash-style=sysv <<<'int MPIR_Dup_fn;'
+    put mv pkgconfig/mvapich.pc=
+    library plain/libmpi.so.12 <<<'int MPIR_Dup_fn;'
+    library other/libmpi.so.12 <<<'int something;'
+    program app plain/libmpi.so.12
+    is "$(stack_of LD_LIBRARY_PATH=intel -- ./app)" "intelmpi program"
+    is "$(stack_of LD_LIBRARY_PATH=mv:intel -- ./app)" "mvapich program"
+    is "$(stack_of LD_LIBRARY_PATH=nowhere:plain -- ./app)" "mpich program"
+    is "$(stack_of LD_LIBRARY_PATH=other -- ./app)" "unknown none"
+}
+
+@test "libraries are searched in ld.so's order, and through other libraries" {
+    open_mpi b 4.0.5
+    open_mpi a 4.1.2
+    is "$(stack_of LD_LIBRARY_PATH=b/lib -- ./app)" "openmpi-4.0.5 program"
+    library h/libhdf5.so a/lib/libmpi.so.40 </dev/null
+    program app h/libhdf5.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/h:$ORIGIN/a/lib'
+    is "$(stack_of LD_LIBRARY_PATH=b/lib -- ./app)" "openmpi-4.1.2 program"
+    is "$(stack_of "LD_PRELOAD=$PWD/b/lib/libmpi.so.40" -- ./app)" "openmpi-4.0.5 program"
+}
+
+@test "a replaced version string falls back to the file's name" {
+    open_mpi a "site build"
+    mv a/lib/libmpi.so.40 a/lib/libmpi.so.40.30.2
+    ln -s libmpi.so.40.30.2 a/lib/libmpi.so.40
+    is "$(stack_of -- ./app)" "openmpi-4.1 program"
+}
+
+@test "only the components that are installed count" {
+    open_mpi a 4.1.2 mtl_psm2 btl_openib
+    plan omnipath 2x48 "" -- ./app
+    is "$(verdict) $(var OMPI_MCA_pml)" "allow "
+    plan connectx6 2x48 "" -- ./app
+    is "$(var OMPI_MCA_pml) $(var OMPI_MCA_btl_openib_allow_ib)" "ob1 1"
+}
+
+@test "parameter files rank as in Open MPI" {
+    open_mpi a 4.1.2 mtl_psm2 btl_ofi
+    put a/etc $'openmpi-mca-params.conf=# c\n/* btl = x\n*/ btl = ^system \r'
+    plan omnipath 2x48 "" -- ./app
+    is "$(var OMPI_MCA_btl)" ^system,ofi
+    put home '.openmpi/mca-params.conf=--mca btl ^user'
+    plan omnipath 2x48 "" "HOME=$PWD/home" -- ./app
+    is "$(var OMPI_MCA_btl)" ^user,ofi
+    put . 'one=btl=^one' 'two=btl=^two'
+    plan omnipath 2x48 "" "HOME=$PWD/home" OMPI_MCA_mca_base_param_files=one,two -- ./app
+    is "$(var OMPI_MCA_btl)" ^one,ofi
+    put a/etc 'openmpi-mca-params-override.conf=btl = ^tcp'
+    plan omnipath 2x48 "" OMPI_MCA_btl=^ofi -- ./app
+    is "$status" 78
+    has openmpi-mca-params-override.conf
+}
+
+@test "wrappers are seen through, and an unknown option ends the search" {
+    open_mpi a 4.1.2
+    for wrapper in "env -u A B=1" "numactl --membind=0 -N 1" "taskset -c 0-3" "time -p nice -n5" \
+        "stdbuf -oL timeout -k 1 5" "fabric-policy exec --"; do
+        # shellcheck disable=SC2086 # several words
+        is "$wrapper $(stack_of -- $wrapper ./app)" "$wrapper openmpi-4.1.2 program"
+    done
+    is "$(stack_of -- numactl --new-option ./app)" "unknown none"
+}
+
+@test "what env sets on the command line is final" {
+    open_mpi a 4.1.2 mtl_psm2 btl_ofi
+    plan omnipath 2x48 "" -- env OMPI_MCA_btl=^ofi ./app
+    is "$(verdict)" allow
+    plan omnipath 2x48 "" -- env OMPI_MCA_btl=^tcp ./app
+    is "$(verdict)" "refuse user_env 78"
+}
+
+@test "scripts and interpreters get a hint from the environment, and are never refused on it" {
+    open_mpi a 4.1.2
+    printf '#!/bin/sh\n' >script && chmod +x script
+    is "$(stack_of LD_LIBRARY_PATH=a/lib -- ./script)" "openmpi-4.1.2 environment"
+    is "$(stack_of LOADEDMODULES=gcc/12:OpenMPI/5.0.3-GCC -- python3 x.py)" "openmpi-5.0.3 environment"
+    is "$(stack_of I_MPI_ROOT=/opt -- julia)" "intelmpi environment"
+    mkdir a/bin && cp script a/bin/mpirun
+    is "$(stack_of "PATH=$PWD/a/bin" -- python3)" "openmpi-4.1.2 environment"
+    plan omnipath 2x300 "" LD_LIBRARY_PATH=a/lib -- ./script
+    is "$status" 0
+    warns "if the program uses openmpi-4.1.2"
+}
+
+@test "a program without MPI is none, whatever is loaded" {
+    program plain
+    is "$(stack_of LOADEDMODULES=OpenMPI/4.1.4 -- ./plain)" "none program"
+}
+
+@test "a container's MPI is unknown, and what is set gets past --cleanenv" {
+    is "$(stack_of LOADEDMODULES=OpenMPI/4.1.4 -- apptainer exec --cleanenv x.sif app)" "unknown none"
+    plan omnipath 2x96 stack=mpich --rank 5 -- apptainer exec --cleanenv x.sif app
+    is "$(var APPTAINERENV_PSM2_MULTI_EP) $(var APPTAINERENV_MPI_LOCALRANKID)" "0 5"
+    plan omnipath 2x48 "" SINGULARITYENV_OMPI_MCA_btl=^tcp -- singularity run x.sif
+    is "$(var SINGULARITYENV_OMPI_MCA_btl) $(var APPTAINERENV_OMPI_MCA_btl)" "^tcp,ofi ^tcp,ofi"
+}
+
+@test "static, truncated and half-linked programs are unknown" {
+    open_mpi a 4.1.2
+    program static -static
+    head -c 700 app >truncated && chmod +x truncated
+    library libgone.so </dev/null && program orphan ./libgone.so && rm libgone.so
+    for file in static truncated orphan; do
+        is "$(stack_of -- ./$file)" "unknown none"
+    done
+}

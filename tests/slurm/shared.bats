@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# Nodes that jobs share: shares and the ledger.
+
+load cluster
+
+MPICH=--fabric-policy=stack=mpich
+
+export PSM2_DEVICES=self,shm,hfi
+
+claimed() {
+    SLURMD_NODENAME=n1 fabric-policy status --format json | jq '[.devices[].claimed] | add'
+}
+
+has_claimed() {
+    [ "$(claimed)" = "$1" ]
+}
+
+# hold CONTEXTS: a step on n1 that has started but opened nothing; its job is $HOLDER.
+hold() {
+    as_user srun -w n1 -n "$1" $MPICH sleep 100 >/dev/null 2>&1 &
+    eventually has_claimed "$1"
+    HOLDER=$(squeue -h -o %i)
+}
+
+@test "MPI jobs that start at the same moment on one card all run" {
+    cpus "$LAB/nodes/n1" 16
+    for i in 1 2 3 4; do
+        as_user srun --mpi=pmix -w n1 -n4 mpitest hold=3 >"$BATS_TEST_TMPDIR/$i.out" 2>&1 &
+        pids+=($!)
+    done
+    wait "${pids[@]}"
+    run cat "$BATS_TEST_TMPDIR"/*.out
+    is "$(count 'ok finalize')" 4
+    mpi_ran cm 8x2
+}
+
+@test "a step that must wait exits 75 and names the holder, as does status" {
+    hold 8
+    job srun -w n1 -n2 $MPICH true
+    is "$status" 75
+    has "job $HOLDER (step 0) holds 8 on hfi1_0" --exclusive
+    run -0 env SLURMD_NODENAME=n1 fabric-policy status
+    has "job $HOLDER (step 0) holds 8"
+}
+
+@test "a step shares what is left beside one that has not opened its contexts yet" {
+    hold 6
+    job srun -w n1 -n4 $MPICH printenv PSM2_MAX_CONTEXTS_PER_JOB
+    is "$(tally)" "4 2"
+}
+
+@test "of 50 racing steps, exactly the supply is admitted" {
+    for _ in $(seq 50); do
+        as_user srun -w n1 -n1 $MPICH sleep 100 >/dev/null 2>&1 &
+    done
+    eventually logged 50
+    is "$(log '.refusal.code // .verdict' | tr ' ' '\n' | uniq -c | xargs) $(claimed)" "8 allow 42 busy 8"
+}
+
+@test "steps one after another each find the card free" {
+    batch -w n1 -n8 <<<"for i in \$(seq 20); do srun $MPICH true || exit; done"
+    is "$status $(log 'select(.kind == "srun") | .budgets[0].supply' | tr ' ' '\n' | uniq -c | xargs)" "0 20 8"
+}
+
+@test "a script, a guessed stack and a program without MPI claim nothing" {
+    as_user sbatch -w n1 -n4 --wrap 'srun --overlap sleep 100 & srun --overlap sh -c "sleep 100"'
+    eventually logged 3
+    is "$(claimed)" 0
+}
+
+@test "users can neither read, lock nor replace the ledger" {
+    need_root
+    job srun true
+    for command in "cat $LAB/state/ledger" "flock $LAB/state/ledger true" "rm -f $LAB/state/ledger"; do
+        job sh -c "$command"
+        has "Permission denied"
+    done
+    job srun -n1 ls -l /proc/self/fd
+    lacks "$LAB/state"
+    lacks "$LAB/log"
+}
+
+@test "a step whose ledger is damaged, or is no file, still runs" {
+    head -c 100000 /dev/urandom >"$LAB/state/ledger"
+    job srun -w n1 -n8 $MPICH true
+    is "$status $output" "0 "
+    rm "$LAB/state/ledger" && mkfifo "$LAB/state/ledger"
+    job srun -w n1 -n8 $MPICH true
+    rm "$LAB/state/ledger"
+    is "$status $output" "0 "
+}
+
+@test "a soak leaves one record for each step and node, and nothing in the ledger" {
+    steps=${SOAK_STEPS:-160}
+    lab_omnipath n1 16
+    lab_omnipath n2 16
+    LAB_TIMEOUT=3600 job salloc -Q -N2 --ntasks-per-node=16 sh -c \
+        "seq $steps | xargs -P16 -I{} srun --overlap -n2 --ntasks-per-node=1 $MPICH true"
+    is "$status" 0
+    is "$(log '"\(.node).\(.step):\(.verdict)"' | tr ' ' '\n' | uniq -u | grep -c allow)" $((2 * steps))
+    is "$(log .node | wc -w) $(claimed)" "$((2 * steps)) 0"
+}
+
+@test "nothing stays reserved after slurmstepd is killed" {
+    hold 8
+    stepd=$(stepd_of "$HOLDER")
+    mapfile -t tasks < <(pgrep -P "$stepd")
+    kill -KILL "$stepd"
+    eventually has_claimed 0
+    job srun -w n1 -n8 $MPICH true
+    kill -KILL "${tasks[@]}" || true
+    is "$status" 0
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TESTS_UNIT_UNIT_H
+#define TESTS_UNIT_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "fabric_policy/arena.h"
+
+/* Each test has an arena, which is released after it. */
+#define TEST(name) static void name(struct arena *arena __attribute__((unused)))
+#define UNIT(name) {#name, run_test, NULL, NULL, &(struct test){name}}
+
+struct test {
+    void (*run)(struct arena *arena);
+};
+
+static inline void run_test(void **state)
+{
+    static struct arena arena;
+
+    ((const struct test *)*state)->run(&arena);
+    arena_release(&arena);
+}
+
+#endif
