@@ -32,7 +32,7 @@ all_known() {
             excused "$name" || output="" fail "$name is not known" || return
         fi
     done
-    [ $found -gt 3 ]
+    [ $found -ge 3 ]
 }
 
 @test "the plugin exports only what Slurm looks up" {

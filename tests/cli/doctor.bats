@@ -61,25 +61,25 @@ finds() {
 }
 
 @test "port state, link rate and PCIe width" {
-    put $CARD 'ports/1/rate=25 Gb/sec (1X EDR)' device/{current_link_width=8,max_link_width=16}
+    put "$CARD" 'ports/1/rate=25 Gb/sec (1X EDR)' device/{current_link_width=8,max_link_width=16}
     finds warn link-rate "1 lane of 4"
     finds warn pcie-width "8 of its 16"
     policy <<<'min_link_gbps: 100'
     finds fail link-rate "25 Gb/s"
-    put $CARD 'ports/1/state=1: DOWN'
+    put "$CARD" 'ports/1/state=1: DOWN'
     finds fail port-state "is down"
 }
 
 @test "a renamed card, and fewer contexts than cores" {
     cpus root 16
     finds warn contexts-per-core num_user_contexts=16
-    mv $CARD ${CARD%/*}/opap1s0
+    mv "$CARD" "${CARD%/*}/opap1s0"
     finds fail device-name "PSM2 finds only hfi1_N"
 }
 
 @test "contexts in use are a leak only if nobody has the card open" {
     need_root
-    put $CARD nfreectxts=0
+    put "$CARD" nfreectxts=0
     finds fail contexts "no process has it open"
     exec 9<root/dev/hfi1_0
     finds warn stray-processes "outside any Slurm step"
@@ -98,7 +98,7 @@ finds() {
 }
 
 @test "status shows supply and use" {
-    put $CARD nfreectxts=5
+    put "$CARD" nfreectxts=5
     run -0 fabric-policy status --format json
     is "$(json '.devices[] | [.name, .resource, .supply, .used, .claimed, .holders]')" '["hfi1_0","contexts",8,3,0,[]]'
     run -0 fabric-policy status

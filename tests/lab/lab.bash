@@ -22,14 +22,18 @@ lab_create() {
 }
 
 # lab_policy <YAML: the site's policy, with the audit log in $LAB/log.
-lab_policy() {
-    (
-        umask 022
-        { echo "audit: {file: $LAB/log/%n.jsonl, syslog: false}" && cat; } >"$LAB/policy.yaml"
-    )
-}
+lab_policy() (
+    audit="audit: {file: $LAB/log/%n.jsonl, syslog: false}"
+    yaml=$(cat)
+    umask 022
+    case $yaml in
+    \{*) echo "{$audit, ${yaml#\{}" ;;
+    *) printf '%s\n' "$audit" "$yaml" ;;
+    esac >"$LAB/policy.yaml"
+)
 
 # lab_plugin [ARGUMENT...]: enable the plugin. Later arguments win.
+# shellcheck disable=SC2120 # the tests pass some
 lab_plugin() {
     echo "optional $LAB/bin/fabric_policy.so policy=$LAB/policy.yaml" \
         "sysroot=$LAB/nodes/%n state=$LAB/state tool=$LAB/bin/fabric-policy $*" \

@@ -94,7 +94,7 @@ listener.bind("/dev/shm/syslog")
 os.chmod("/dev/shm/syslog", 0o666)
 while True:
     print(listener.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
-    HELPER_PID=$!
+    export HELPER_PID=$!
     eventually test -S /dev/shm/syslog
     echo "audit: {file: $LAB/log/%n.jsonl}" >"$LAB/policy.yaml"
     batch -w n1 -n2 <<<'mpirun fabric-policy exec -- true'

@@ -19,7 +19,7 @@ two_cards() {
 
 # units BINDING: how four tasks fall on the cards, as "CPU:UNIT".
 units() {
-    job srun -w n1 --exclusive -O -n4 --cpu-bind="$1" --fabric-policy=stack=mpich \
+    job salloc -Q -w n1 --exclusive srun -O -n4 --cpu-bind="$1" --fabric-policy=stack=mpich \
         sh -c 'echo "$(taskset -pc $$ | sed "s/.* //"):$HFI_UNIT"'
     tally
 }
@@ -39,7 +39,7 @@ units() {
 
 @test "the claim shrinks to the cards that the tasks took" {
     two_cards 8 8:1
-    as_user srun -w n1 --exclusive -O -n3 --cpu-bind=map_cpu:1 --fabric-policy=stack=mpich \
+    as_user salloc -Q -w n1 --exclusive srun -O -n3 --cpu-bind=map_cpu:1 --fabric-policy=stack=mpich \
         sh -c 'touch started.$SLURM_LOCALID; sleep 100' >/dev/null 2>&1 &
     eventually test -e started.0 -a -e started.1 -a -e started.2
     run -0 env SLURMD_NODENAME=n1 fabric-policy status --format json
@@ -48,7 +48,7 @@ units() {
 
 @test "real MPI fills both cards" {
     two_cards 4 4:1
-    job env PSM2_DEVICES=self,shm,hfi OMPI_MCA_mtl=ofi srun --mpi=pmix -w n1 --exclusive -O -n8 mpitest
+    job env PSM2_DEVICES=self,shm,hfi OMPI_MCA_mtl=ofi salloc -Q -w n1 --exclusive srun --mpi=pmix -O -n8 mpitest
     mpi_ran cm 4+4x1
 }
 

@@ -74,7 +74,8 @@ mpi_ran() {
     local node=0 expected
     is "$status $(pml_of <<<"$output")" "0 $1" && has "ok finalize" || return
     for expected in "${@:2}"; do
-        is "$(lab_peak n$((++node)))" "peak=${expected%x*} share=${expected#*x} denied=0" || return
+        node=$((node + 1))
+        is "$(lab_peak n$node)" "peak=${expected%x*} share=${expected#*x} denied=0" || return
     done
 }
 

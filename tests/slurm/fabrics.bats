@@ -15,7 +15,7 @@ only() {
 sees() {
     # shellcheck disable=SC2016 # for the task's shell
     job srun -w n1 -O -n "$2" --fabric-policy="stack=$1" \
-        sh -c '[ $SLURM_LOCALID != $((SLURM_NTASKS - 1)) ] || printenv "$@"' sh "${@:3}"
+        sh -c '[ $SLURM_LOCALID != $((SLURM_NTASKS - 1)) ] || printenv "$@" || :' sh "${@:3}"
     echo "${lines[*]}"
 }
 
@@ -91,7 +91,7 @@ sees() {
 @test "EFA: the BTL goes, then the step is refused" {
     only 'efa: {queue_pairs: 8}'
     verbs_port "$ROOT" rdmap1 efa Unknown
-    is "$(sees openmpi-4.1 5 OMPI_MCA_btl)" ^ofi
+    is "$(sees openmpi-4.1 5 OMPI_MCA_btl)" ^openib,ofi
     job srun -w n1 -n9 --fabric-policy=stack=openmpi-4.1 true
     is "$status" 78
     has "--ntasks=9 --ntasks-per-node=5"

@@ -8,7 +8,7 @@ OMPI=--fabric-policy=stack=openmpi-4.1
 
 @test "all tasks get the step's variables, each its own rank, and each node speaks once" {
     job srun -N2 --ntasks-per-node=9 $OMPI sh -c 'echo $OMPI_MCA_btl $MPI_LOCALNRANKS $((MPI_LOCALRANKID - SLURM_LOCALID))'
-    is "$(tally)" "18 ^ofi 9 0"
+    is "$(tally)" "18 ^openib,ofi 9 0"
     is "$(count '^fabric-policy: n1: shared contexts') $(count '^fabric-policy: n2')" "1 1"
 }
 
@@ -36,7 +36,7 @@ OMPI=--fabric-policy=stack=openmpi-4.1
     while read -r mode expected; do
         lab_policy <<<"mode: $mode"
         job srun -N2 --ntasks-per-node=5 $OMPI sh -c 'echo "[$OMPI_MCA_btl$FABRIC_POLICY_APPLIED]" | cut -c1-5'
-        is "$mode $status $(count '^\[\]$') $(count '^\[^ofi')" "$mode $expected"
+        is "$mode $status $(count '^\[\]$') $(count '^\[^ope')" "$mode $expected"
     done <<'END'
 adjust 0 0 10
 observe 0 10 0

@@ -60,13 +60,13 @@ load cluster
 
 @test "scripts that ran before still run: own --mca, uneven layout, two MPIs" {
     need mpirun.mpich "$BUILD/tests/lab/mpitest-mpich"
-    for mode in batch_env agent; do
+    for mode in off batch_env agent; do
         lab_policy <<<"mpirun: $mode"
         batch -N2 --ntasks-per-node=9 <<'END'
 set -e
 mpirun -n 4 --map-by node --mca btl ^openib mpitest
 mpirun -n 10 --host n1:1,n2:9 --mca btl ^ofi mpitest
-UCX_TLS=self,sm,tcp mpirun.mpich -n 2 -ppn 2 mpitest-mpich
+UCX_TLS=self,sm,tcp mpirun.mpich -n 2 -ppn 2 mpitest-mpich nowin
 END
         is "$mode $status $(count 'ok finalize')" "$mode 0 3"
     done
@@ -85,7 +85,7 @@ END
     lab_policy <<<'mpirun: agent'
     lab_plugin tool=/nonexistent
     batch -N2 --ntasks-per-node=5 <<<'echo "[$OMPI_MCA_orte_fork_agent] $OMPI_MCA_btl"'
-    has "using batch_env instead" "[] ^ofi"
+    has "using batch_env instead" "[] ^openib,ofi"
 }
 
 @test "exec plans under Hydra" {
@@ -102,7 +102,7 @@ echo "script [$OMPI_MCA_btl] [$PSM2_MULTI_EP]"
 srun -n2 --ntasks-per-node=1 --fabric-policy=stack=openmpi-4.1 sh -c 'echo "small [$OMPI_MCA_btl]"'
 srun -N1 -n1 --fabric-policy=off sh -c 'echo "off [$OMPI_MCA_btl$FABRIC_POLICY_APPLIED]"'
 END
-    is "$(tally)" "1 off [],1 script [^ofi] [],2 small []"
+    is "$(tally)" "1 off [],1 script [^openib,ofi] [],2 small []"
 }
 
 @test "probe shows that nodes agree, under srun and under mpirun" {

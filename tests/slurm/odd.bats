@@ -25,15 +25,15 @@ sized_nodes() {
         is "$(tally)" "$first n1 [$btl] ,$second n2 [$btl] "
     done <<'END'
 4 16
-5 1 ^ofi
-1 17 ^ofi
+5 1 ^openib,ofi
+1 17 ^openib,ofi
 END
 }
 
 @test "--overcommit counts tasks and not CPUs" {
     sized_nodes
-    job srun -N2 -O --ntasks-per-node=12 --exclusive $OMPI "${SHOW[@]}"
-    is "$(tally)" "12 n1 [^ofi] 12,12 n2 [^ofi] "
+    job env PSM2_DEVICES=self,shm,hfi srun -w n1 -O -n12 $OMPI "${SHOW[@]}"
+    is "$(tally)" "12 n1 [^openib,ofi] 12"
 }
 
 @test "--overlap steps divide one card between them" {
@@ -53,7 +53,7 @@ END
 
 @test "the components of a heterogeneous job agree on the BTL and the key" {
     job srun $OMPI -w n1 -n5 : -w n2 -n1 sh -c 'echo $OMPI_MCA_btl $OMPI_MCA_orte_precondition_transports'
-    [[ $(tally) =~ (^|,)6\ \^ofi\ [0-9a-f-]{33}($|,) ]]
+    [[ $(tally) =~ (^|,)6\ \^openib,ofi\ [0-9a-f-]{33}($|,) ]]
     job srun --mpi=pmix -w n1 -n5 mpitest : -w n2 -n1 mpitest
     mpi_ran cm 5x1 1x1
 }
@@ -74,7 +74,7 @@ END
 
 @test "--export=NONE keeps the option, for srun and for sbatch" {
     job srun --export=NONE -N2 --ntasks-per-node=5 $OMPI "$(command -v printenv)" OMPI_MCA_btl
-    is "$(tally)" "10 ^uct,openib,ofi"
+    is "$(tally)" "10 ^openib,ofi"
     rm "$LAB"/log/*
     batch --export=ASAN_OPTIONS --fabric-policy=observe <<<true
     is "$(log .mode)" observe

@@ -21,7 +21,8 @@ TEST(arithmetic_saturates)
 
 TEST(numbers_are_read_whole_or_not_at_all)
 {
-    static const char *const bad[] = {"", "-1", "+1", " 1", "1 ", "1e3", "0x10", "9223372036854775808", NULL};
+    static const char *const bad[] = {
+        "", "-1", "+1", " 1", "1 ", "1e3", "0x10", "9223372036854775808", NULL};
 
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_true(number_parse(bad[i]) == UNKNOWN);
@@ -34,9 +35,12 @@ TEST(numbers_are_read_whole_or_not_at_all)
 
 TEST(printable_text_has_no_controls_or_stray_bytes)
 {
-    assert_string_equal(text_printable(arena, "caf\xc3\xa9\n\x1b"), "caf\xc3\xa9\\x0a\\x1b");
-    assert_string_equal(text_printable(arena, "\xc0\xaf\xed\xa0\x80\xc2\x9b"), "\\xc0\\xaf\\xed\\xa0\\x80\\xc2\\x9b");
-    assert_string_equal(text_printable(arena, "\xe2\x80\xa8"), "\\xe2\\x80\\xa8");
+    assert_string_equal(text_printable(arena, "caf\xc3\xa9\n\x1b"),
+                        "caf\xc3\xa9\\x0a\\x1b");
+    assert_string_equal(text_printable(arena, "\xc0\xaf\xed\xa0\x80\xc2\x9b"),
+                        "\\xc0\\xaf\\xed\\xa0\\x80\\xc2\\x9b");
+    assert_string_equal(text_printable(arena, "\xe2\x80\xa8"),
+                        "\\xe2\\x80\\xa8");
 }
 
 TEST(json_strings_are_escaped_and_clipped)
@@ -50,7 +54,9 @@ TEST(json_strings_are_escaped_and_clipped)
     write_number(&w, NULL, UNKNOWN);
     write_thousandths(&w, NULL, 2500);
     write_end(&w);
-    assert_string_equal(text_str(&out), "[\"\\\"\\\\\\u000a\\\\xff\",\"abcde\xc3\xa9...\",null,2.5]\n");
+    assert_string_equal(
+        text_str(&out),
+        "[\"\\\"\\\\\\u000a\\\\xff\",\"abcde\xc3\xa9...\",null,2.5]\n");
 }
 
 TEST(cpu_lists_read_and_print)
@@ -78,17 +84,24 @@ TEST(trust_covers_every_directory_and_link_on_the_way)
 
     close(openat(at, "file", O_CREAT | O_WRONLY, 0644));
     assert_false(mkdirat(at, "open", 0700) || fchmodat(at, "open", 0777, 0));
-    assert_false(symlinkat("file", at, "link") || symlinkat("../file", at, "open/link")
-                 || symlinkat("open/link", at, "detour") || symlinkat("loop", at, "loop"));
+    assert_false(symlinkat("file", at, "link")
+                 || symlinkat("../file", at, "open/link")
+                 || symlinkat("open/link", at, "detour")
+                 || symlinkat("loop", at, "loop"));
     assert_true(trusts(arena, dir, "link"));
     assert_false(trusts(arena, dir, "open/link"));
     assert_false(trusts(arena, dir, "detour"));
     assert_false(trusts(arena, dir, "loop"));
-    assert_int_equal(file_open_own(arena_printf(arena, "%s/link", dir), O_WRONLY, 0600, &err), -1);
+    assert_int_equal(file_open_own(arena_printf(arena, "%s/link", dir),
+                                   O_WRONLY, 0600, &err),
+                     -1);
     assert_int_equal(fchmodat(at, "file", 0664, 0), 0);
     assert_false(trusts(arena, dir, "link"));
 
-    for (const char *const *name = (const char *const[]){"file", "link", "open/link", "detour", "loop", NULL}; *name; name++)
+    for (const char *const *name =
+             (const char *const[]){"file", "link", "open/link", "detour",
+                                   "loop", NULL};
+         *name; name++)
         unlinkat(at, *name, 0);
     assert_false(unlinkat(at, "open", AT_REMOVEDIR) || close(at) || rmdir(dir));
 }

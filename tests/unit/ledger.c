@@ -20,20 +20,23 @@ static struct ledger opened(struct arena *arena)
     return ledger;
 }
 
-static struct ledger holding(struct arena *arena, const char *node, int64_t contexts)
+static struct ledger holding(struct arena *arena, const char *node,
+                             int64_t contexts)
 {
     struct ledger ledger = opened(arena);
     struct claim claim = {node, "hfi1_0", 7, 1, contexts};
     struct fp_error err;
 
-    assert_int_equal(ledger_claim(&ledger, (struct claims){&claim, 1}, &err), 0);
+    assert_int_equal(ledger_claim(&ledger, (struct claims){&claim, 1}, &err),
+                     0);
     return ledger;
 }
 
 static int64_t held(struct arena *arena)
 {
     struct ledger reader = opened(arena);
-    const int64_t contexts = claims_on(ledger_read(arena, &reader, "n1"), "hfi1_0");
+    const int64_t contexts =
+        claims_on(ledger_read(arena, &reader, "n1"), "hfi1_0");
 
     ledger_close(&reader);
     return contexts;

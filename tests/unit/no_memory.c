@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Make each allocation of the engine fail in turn, alone and with all that follow.
- * The result must be an error or the right plan, and never a crash. The engine
- * allocates only through calloc, which the linker wraps for this test. */
+/* Make each allocation of the engine fail in turn, alone and with all that
+ * follow. The result must be an error or the right plan, and never a crash. The
+ * engine allocates only through calloc, which the linker wraps for this test.
+ */
 #include <string.h>
 
 #include "fabric_policy/audit.h"
@@ -22,7 +23,8 @@ void *__wrap_calloc(size_t count, size_t size)
 {
     const long call = calls++;
 
-    if (first_failure >= 0 && (call == first_failure || (keep_failing && call > first_failure)))
+    if (first_failure >= 0
+        && (call == first_failure || (keep_failing && call > first_failure)))
         return NULL;
     return __real_calloc(count, size);
 }
@@ -36,19 +38,51 @@ struct scenario {
 };
 
 static const struct scenario scenarios[] = {
-    {"conf/examples/mixed.yaml", "conf/nodes/omnipath-dual.yaml", 100, "env A=1 apptainer",
-     {"FABRIC_POLICY=stack=openmpi-4.1,explain", "FABRIC_POLICY_APPLIED=B=1|2", "B=1"}},
-    {"conf/examples/omnipath.yaml", "conf/nodes/omnipath.yaml", 60, "python3",
+    {"conf/examples/mixed.yaml",
+     "conf/nodes/omnipath-dual.yaml",
+     100,
+     "env A=1 apptainer",
+     {"FABRIC_POLICY=stack=openmpi-4.1,explain", "FABRIC_POLICY_APPLIED=B=1|2",
+      "B=1"}},
+    {"conf/examples/omnipath.yaml",
+     "conf/nodes/omnipath.yaml",
+     60,
+     "python3",
      {"LOADEDMODULES=impi/1", "PSM2_MULTI_EP=1", "FABRIC_POLICY=profile=lean"}},
-    {"conf/examples/infiniband.yaml", "conf/nodes/connectx6.yaml", 400, "python3", {"UCX_TLS=rc,sm", "PATH=/usr/bin"}},
-    {"conf/examples/hp-mpi.yaml", "conf/nodes/connectx2.yaml", 8, "true", {"FABRIC_POLICY=stack=openmpi-4.0"}},
-    {"conf/examples/aries.yaml", "conf/nodes/aries.yaml", 8, "sh", {"FABRIC_POLICY=stack=openmpi-5.0.9"}},
-    {"conf/examples/efa.yaml", "conf/nodes/efa.yaml", 200, "ls", {"FABRIC_POLICY=stack=openmpi-4.1,profile=forks"}},
-    {"tests/fuzz/corpus/policy/everything", "conf/nodes/cn5000.yaml", 200, "sh", {"FABRIC_POLICY=profile=p"}},
-    {"conf/examples/slingshot.yaml", "tests/unit/sysroot", 300, "sh", {"FABRIC_POLICY=stack=mpich"}},
+    {"conf/examples/infiniband.yaml",
+     "conf/nodes/connectx6.yaml",
+     400,
+     "python3",
+     {"UCX_TLS=rc,sm", "PATH=/usr/bin"}},
+    {"conf/examples/hp-mpi.yaml",
+     "conf/nodes/connectx2.yaml",
+     8,
+     "true",
+     {"FABRIC_POLICY=stack=openmpi-4.0"}},
+    {"conf/examples/aries.yaml",
+     "conf/nodes/aries.yaml",
+     8,
+     "sh",
+     {"FABRIC_POLICY=stack=openmpi-5.0.9"}},
+    {"conf/examples/efa.yaml",
+     "conf/nodes/efa.yaml",
+     200,
+     "ls",
+     {"FABRIC_POLICY=stack=openmpi-4.1,profile=forks"}},
+    {"tests/fuzz/corpus/policy/everything",
+     "conf/nodes/cn5000.yaml",
+     200,
+     "sh",
+     {"FABRIC_POLICY=profile=p"}},
+    {"conf/examples/slingshot.yaml",
+     "tests/unit/sysroot",
+     300,
+     "sh",
+     {"FABRIC_POLICY=stack=mpich"}},
 };
 
-static int read_node(struct arena *arena, const char *path, struct node *node, struct fp_error *err)
+static int read_node(struct arena *arena, const char *path, struct node *node,
+                     struct fp_error *err)
 {
     struct problems problems = {.arena = arena};
     struct text bytes = {.arena = arena};
@@ -74,19 +108,25 @@ static const char *launch(struct arena *arena, const struct scenario *s)
     struct stack stack;
     struct plan plan;
     struct fp_error err;
-    const struct request request = {&policy, &node, &step, &stack, .max_mode = MODE_STRICT};
-    struct health health = {.arena = arena, .node = &node, .settings = &policy.settings};
+    const struct request request = {&policy, &node, &step, &stack,
+                                    .max_mode = MODE_STRICT};
+    struct health health = {
+        .arena = arena, .node = &node, .settings = &policy.settings};
     const char *argument = arena_printf(arena, "policy=" TOP "/%s", s->policy);
     struct rank rank = {0};
     const char *text;
 
-    if (setup_parse(arena, (struct strings){&argument, 1}, "n1", &setup, &err) < 0
+    if (setup_parse(arena, (struct strings){&argument, 1}, "n1", &setup, &err)
+            < 0
         || setup_load_policy(&setup, 0, &policy, &problems, &err) < 0
-        || read_node(arena, arena_printf(arena, TOP "/%s", s->node), &node, &err) < 0)
+        || read_node(arena, arena_printf(arena, TOP "/%s", s->node), &node,
+                     &err)
+               < 0)
         return NULL;
     step_init(arena, &step);
     step_set_job(arena, &step, s->env, text_split(arena, s->command, " "));
-    step.layout = layout_even(2 * s->ranks, step.local_ranks = s->ranks, UNKNOWN);
+    step.layout =
+        layout_even(2 * s->ranks, step.local_ranks = s->ranks, UNKNOWN);
     step.job_cores = node.cores;
     step.id = "1.0";
     stack_detect(arena, &step.command, step.env, &stack);
@@ -99,7 +139,10 @@ static const char *launch(struct arena *arena, const struct scenario *s)
     health_check_fabrics(&health);
     policy_lint(&policy, &problems);
     text = report_text(arena, &plan, &rank);
-    return audit_plan(arena, &(struct audit_subject){.step = &step}, &request, &plan, 0) ? text : NULL;
+    return audit_plan(arena, &(struct audit_subject){.step = &step}, &request,
+                      &plan, 0)
+               ? text
+               : NULL;
 }
 
 TEST(every_allocation_may_fail)

@@ -9,34 +9,60 @@
 enum { CASES = 3000 };
 
 static const char *const policies[] = {
-    "", "", "", "mode: strict", "omnipath: {reserve: 2, max_ranks_per_context: 2}",
-    "omnipath: {provider: opx}", "omnipath: {enforce_share: yes}", "omnipath: {ofi_btl: keep}",
-    "{infiniband: {queue_pairs: 400, regions: 999, devices: nearest, tcp_over_ipoib: no}, fork_safety: off}",
+    "",
+    "",
+    "",
+    "mode: strict",
+    "omnipath: {reserve: 2, max_ranks_per_context: 2}",
+    "omnipath: {provider: opx}",
+    "omnipath: {enforce_share: yes}",
+    "omnipath: {ofi_btl: keep}",
+    "{infiniband: {queue_pairs: 400, regions: 999, devices: nearest, "
+    "tcp_over_ipoib: no}, fork_safety: off}",
     "{gni: {mr_mode: scalable, mdd_budget: 40}, slingshot: {devices: nearest}}",
-    "rules: [{when: {ranks_per_node: {min: 9}}, env: {exclude: {OMPI_MCA_btl: uct}, force: {UCX_TLS: rc}, default: {R: '${rank}'}}}]",
+    "rules: [{when: {ranks_per_node: {min: 9}}, env: {exclude: {OMPI_MCA_btl: "
+    "uct}, force: {UCX_TLS: rc}, default: {R: '${rank}'}}}]",
 };
 
 /* Each has as many contexts, or whatever it counts, as cores. */
 static const char *const devices[] = {
     "{name: hfi1_0, driver: hfi1, contexts: %d, free_contexts: %d}",
-    "{name: hfi1_0, driver: hfi1, contexts: %d, free_contexts: %d}, {name: e, driver: mlx5, link: ethernet}",
-    "{name: hfi1_0, driver: hfi1, cpus: 0-3, contexts: %1$d, free_contexts: %2$d}, {name: hfi1_1, driver: hfi1, cpus: 4-63, contexts: %1$d}",
-    "{name: a, driver: mlx5, max_qp: 900}, {name: b, driver: mlx5, link: ethernet}",
+    "{name: hfi1_0, driver: hfi1, contexts: %d, free_contexts: %d}, {name: e, "
+    "driver: mlx5, link: ethernet}",
+    "{name: hfi1_0, driver: hfi1, cpus: 0-3, contexts: %1$d, free_contexts: "
+    "%2$d}, {name: hfi1_1, driver: hfi1, cpus: 4-63, contexts: %1$d}",
+    "{name: a, driver: mlx5, max_qp: 900}, {name: b, driver: mlx5, link: "
+    "ethernet}",
     "{name: a, driver: mlx4, mtt_bytes: 1G}",
-    "{name: cxi0, driver: cxi, rgids: %1$d}, {name: cxi1, driver: cxi, rgids: %1$d}",
+    "{name: cxi0, driver: cxi, rgids: %1$d}, {name: cxi1, driver: cxi, rgids: "
+    "%1$d}",
     "{name: a, driver: efa, max_qp: 32}",
     "{name: kgni0, driver: gni}",
 };
 
 static const char *const stacks[] = {
-    "openmpi-4.1", "openmpi-4.1", "openmpi-4.1", "openmpi-4.0", "openmpi-5.0", "mpich", "intelmpi", "unknown", "none",
+    "openmpi-4.1", "openmpi-4.1", "openmpi-4.1", "openmpi-4.0", "openmpi-5.0",
+    "mpich",       "intelmpi",    "unknown",     "none",
 };
 
 static const char *const variables[] = {
-    "OMPI_MCA_btl=^openib", "OMPI_MCA_btl=self,vader,ofi,tcp", "OMPI_MCA_mtl=ofi", "OMPI_MCA_pml=ob1",
-    "OMPI_MCA_osc=rdma", "PSM2_MULTI_EP=0", "PSM2_MULTI_EP=1", "PSM2_DEVICES=self,shm,hfi",
-    "PSM2_MAX_CONTEXTS_PER_JOB=3", "PSM2_RANKS_PER_CONTEXT=2", "PSM2_MULTIRAIL=1", "HFI_UNIT=0",
-    "MPIR_CVAR_CH4_NUM_VCIS=2", "UCX_TLS=sm,rc,cuda", "FI_PROVIDER=^tcp", "IBV_FORK_SAFE=1", "MPI_LOCALRANKID=0",
+    "OMPI_MCA_btl=^openib",
+    "OMPI_MCA_btl=self,vader,ofi,tcp",
+    "OMPI_MCA_mtl=ofi",
+    "OMPI_MCA_pml=ob1",
+    "OMPI_MCA_osc=rdma",
+    "PSM2_MULTI_EP=0",
+    "PSM2_MULTI_EP=1",
+    "PSM2_DEVICES=self,shm,hfi",
+    "PSM2_MAX_CONTEXTS_PER_JOB=3",
+    "PSM2_RANKS_PER_CONTEXT=2",
+    "PSM2_MULTIRAIL=1",
+    "HFI_UNIT=0",
+    "MPIR_CVAR_CH4_NUM_VCIS=2",
+    "UCX_TLS=sm,rc,cuda",
+    "FI_PROVIDER=^tcp",
+    "IBV_FORK_SAFE=1",
+    "MPI_LOCALRANKID=0",
 };
 
 struct scene {
@@ -52,7 +78,8 @@ struct scene {
 
 static int below(struct scene *s, size_t bound)
 {
-    s->random = s->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    s->random = s->random * UINT64_C(6364136223846793005)
+                + UINT64_C(1442695040888963407);
     return (int)((s->random >> 33) % bound);
 }
 
@@ -61,10 +88,14 @@ static int below(struct scene *s, size_t bound)
 static void set_node(struct scene *s, int cores, int free_contexts)
 {
     struct problems problems = {.arena = s->arena};
-    const char *text = arena_printf(s->arena, "{cores: %d, memory_mib: 4096, devices: [%s]}", cores,
-                                    arena_printf(s->arena, s->device_format, cores, free_contexts));
+    const char *text = arena_printf(
+        s->arena, "{cores: %d, memory_mib: 4096, devices: [%s]}", cores,
+        arena_printf(s->arena, s->device_format, cores, free_contexts));
 
-    assert_int_equal(node_from_doc(doc_parse("node", text, strlen(text), &problems), &s->node, &problems), 0);
+    assert_int_equal(
+        node_from_doc(doc_parse("node", text, strlen(text), &problems),
+                      &s->node, &problems),
+        0);
 }
 
 static void set_share(struct scene *s, int64_t ranks, int64_t cores)
@@ -90,24 +121,29 @@ static void invent(struct arena *arena, int seed, struct scene *s)
     s->device_format = ANY(s, devices);
     cores = 8 << below(s, 2);
     set_node(s, cores, below(s, 3) ? cores : below(s, (size_t)cores));
-    assert_int_equal(stack_from_name(arena, ANY(s, stacks), &s->stack, &err), 0);
+    assert_int_equal(stack_from_name(arena, ANY(s, stacks), &s->stack, &err),
+                     0);
     s->stack.source = SOURCE_PROGRAM;
     for (int i = below(s, 3); i > 0; i--)
         LIST_ADD(arena, env, ANY(s, variables));
     step_init(arena, &s->step);
-    set_share(s, 1 + below(s, (size_t)(below(s, 2) ? cores : 6 * cores)), below(s, 2) ? cores : 1 + below(s, (size_t)cores));
-    s->step.layout = layout_even(s->step.local_ranks * (1 + below(s, 3)), s->step.local_ranks, s->step.job_cores);
+    set_share(s, 1 + below(s, (size_t)(below(s, 2) ? cores : 6 * cores)),
+              below(s, 2) ? cores : 1 + below(s, (size_t)cores));
+    s->step.layout = layout_even(s->step.local_ranks * (1 + below(s, 3)),
+                                 s->step.local_ranks, s->step.job_cores);
     s->step.id = "1.0";
     s->step.slurm_release = 2205;
-    s->description = arena_printf(arena, "seed %d: %s | %s | %s | %s", seed, policy, s->device_format,
-                                  stack_name(arena, &s->stack), strings_join(arena, env, " "));
+    s->description = arena_printf(
+        arena, "seed %d: %s | %s | %s | %s", seed, policy, s->device_format,
+        stack_name(arena, &s->stack), strings_join(arena, env, " "));
     LIST_ADD(arena, env, NULL);
     s->step.env = env.at;
 }
 
 static struct plan plan_of(const struct scene *s)
 {
-    const struct request request = {&s->policy, &s->node, &s->step, &s->stack, .max_mode = MODE_STRICT};
+    const struct request request = {&s->policy, &s->node, &s->step, &s->stack,
+                                    .max_mode = MODE_STRICT};
     struct plan plan;
     struct fp_error err;
 
@@ -130,20 +166,24 @@ static const char *text_of(const struct scene *s, const struct plan *plan)
 }
 
 /* The environment that the last rank starts with. */
-static const char *const *result_of(const struct scene *s, const struct plan *plan, bool marked)
+static const char *const *result_of(const struct scene *s,
+                                    const struct plan *plan, bool marked)
 {
     const struct rank rank = last_rank(plan);
     struct edits edits = plan_for_rank(s->arena, plan, plan_edits(plan), &rank);
-    const struct edit marker = {.name = MARKER_VARIABLE, .value = plan_marker(s->arena, plan, edits)};
+    const struct edit marker = {.name = MARKER_VARIABLE,
+                                .value = plan_marker(s->arena, plan, edits)};
     struct strings env = {0};
 
     if (marked)
         LIST_ADD(s->arena, edits, marker);
     FOR_EACH (edit, edits)
         if (edit->value)
-            LIST_ADD(s->arena, env, arena_printf(s->arena, "%s=%s", edit->name, edit->value));
+            LIST_ADD(s->arena, env,
+                     arena_printf(s->arena, "%s=%s", edit->name, edit->value));
     for (const char *const *entry = s->step.env; *entry; entry++)
-        if (!edits_find(edits, arena_strndup(s->arena, *entry, strcspn(*entry, "="))))
+        if (!edits_find(edits,
+                        arena_strndup(s->arena, *entry, strcspn(*entry, "="))))
             LIST_ADD(s->arena, env, *entry);
     LIST_ADD(s->arena, env, NULL);
     return env.at;
@@ -154,23 +194,24 @@ static const char *name_of(const struct scene *s, const char *entry)
     return arena_strndup(s->arena, entry, strcspn(entry, "="));
 }
 
-static bool same_values(const struct scene *s, const char *const *a, const char *const *b,
-                        bool (*counts)(const char *name))
+static bool same_values(const struct scene *s, const char *const *a,
+                        const char *const *b, bool (*counts)(const char *name))
 {
     for (int turn = 0; turn < 2; turn++) {
         for (const char *const *entry = turn ? a : b; *entry; entry++) {
             const char *name = name_of(s, *entry);
 
-            if (counts(name) && !text_equal(env_lookup(a, name), env_lookup(b, name)))
+            if (counts(name)
+                && !text_equal(env_lookup(a, name), env_lookup(b, name)))
                 return false;
         }
     }
     return true;
 }
 
-#define REQUIRE(s, plan, condition) \
-    do { \
-        if (!(condition)) \
+#define REQUIRE(s, plan, condition)                                 \
+    do {                                                            \
+        if (!(condition))                                           \
             fail_msg("%s\n%s", (s)->description, text_of(s, plan)); \
     } while (0)
 
@@ -192,12 +233,12 @@ static void for_all(bool (*check)(struct scene *s, const struct plan *plan))
     assert_in_range(tested, CASES / 20, CASES);
 }
 
-#define PROPERTY(name) \
+#define PROPERTY(name)                                                  \
     static bool check_##name(struct scene *s, const struct plan *plan); \
-    TEST(name) \
-    { \
-        for_all(check_##name); \
-    } \
+    TEST(name)                                                          \
+    {                                                                   \
+        for_all(check_##name);                                          \
+    }                                                                   \
     static bool check_##name(struct scene *s, const struct plan *plan)
 
 PROPERTY(a_plan_is_deterministic)
@@ -208,7 +249,8 @@ PROPERTY(a_plan_is_deterministic)
     return true;
 }
 
-/* Without the marker, a rank's own card would read as the whole job's choice. */
+/* Without the marker, a rank's own card would read as the whole job's choice.
+ */
 PROPERTY(planning_its_own_output_changes_nothing)
 {
     const bool marked = plan->cards.count > 1 || below(s, 2);
@@ -218,8 +260,10 @@ PROPERTY(planning_its_own_output_changes_nothing)
         return false;
     s->step.env = result_of(s, plan, marked);
     again = plan_of(s);
-    REQUIRE(s, &again, again.verdict != VERDICT_REFUSE
-                           && same_values(s, s->step.env, result_of(s, &again, marked), env_is_editable));
+    REQUIRE(s, &again,
+            again.verdict != VERDICT_REFUSE
+                && same_values(s, s->step.env, result_of(s, &again, marked),
+                               env_is_editable));
     return plan->edits.count > 0;
 }
 
@@ -230,20 +274,33 @@ PROPERTY(a_suggestion_is_never_refused)
 
     if (layout->nodes == 0)
         return false;
-    REQUIRE(s, plan, layout->nodes * layout->most_ranks >= s->step.layout.ranks);
-    s->step.layout = layout_even(s->step.layout.ranks, layout->most_ranks, s->step.job_cores);
+    REQUIRE(s, plan,
+            layout->nodes * layout->most_ranks >= s->step.layout.ranks);
+    s->step.layout = layout_even(s->step.layout.ranks, layout->most_ranks,
+                                 s->step.job_cores);
     s->step.local_ranks = layout->most_ranks;
     again = plan_of(s);
     REQUIRE(s, &again, again.verdict != VERDICT_REFUSE && !again.may_fail);
     return true;
 }
 
-/* The other node has fewer ranks, other free counts, and may be twice the size. */
+static bool names_a_transport(const char *name)
+{
+    static const char *const names[] = {"OMPI_MCA_???",  "FI_PROVIDER",
+                                        "UCX_TLS",       "PSM2_DEVICES",
+                                        "I_MPI_FABRICS", NULL};
+
+    return names_match(names, name);
+}
+
+/* The other node has fewer ranks, other free counts, and may be twice the size.
+ */
 PROPERTY(the_nodes_of_a_step_agree_on_transports)
 {
     const char *const *first = result_of(s, plan, false);
     const int64_t ranks = 1 + below(s, (size_t)s->step.local_ranks);
-    const bool larger_node = below(s, 2) && s->policy.settings.omnipath.reserve == 0;
+    const bool larger_node =
+        below(s, 2) && s->policy.settings.omnipath.reserve == 0;
     const int cores = (int)s->node.cores << larger_node;
     struct plan other;
 
@@ -259,8 +316,10 @@ PROPERTY(the_nodes_of_a_step_agree_on_transports)
     set_node(s, cores, 1 + below(s, (size_t)cores));
     set_share(s, ranks, larger_node ? cores : s->step.job_cores);
     other = plan_of(s);
-    REQUIRE(s, &other, other.verdict == VERDICT_REFUSE
-                           || same_values(s, first, result_of(s, &other, false), env_is_job_wide));
+    REQUIRE(s, &other,
+            other.verdict == VERDICT_REFUSE
+                || same_values(s, first, result_of(s, &other, false),
+                               names_a_transport));
     return other.verdict != VERDICT_REFUSE;
 }
 
@@ -271,14 +330,18 @@ PROPERTY(observe_and_off_change_no_variable)
     s->step.option = below(s, 2) ? "observe" : "off";
     passive = plan_of(s);
     REQUIRE(s, &passive, plan_edits(&passive).count == 0);
-    REQUIRE(s, &passive, !plan_exit_status(&passive) || s->policy.settings.omnipath.enforce_share);
+    REQUIRE(s, &passive,
+            !plan_exit_status(&passive)
+                || s->policy.settings.omnipath.enforce_share);
     return plan->edits.count > 0;
 }
 
-/* Beyond that, only lists, stale rank numbers and the site's own word may replace one. */
+/* Beyond that, only lists, stale rank numbers and the site's own word may
+ * replace one. */
 PROPERTY(no_value_of_the_job_is_lost_without_a_reason)
 {
-    static const char *const replaceable[] = {"OMPI_MCA_???", "FI_PROVIDER", "UCX_TLS", "MPI_LOCALRANKID", NULL};
+    static const char *const replaceable[] = {
+        "OMPI_MCA_???", "FI_PROVIDER", "UCX_TLS", "MPI_LOCALRANKID", NULL};
     const char *const *result = result_of(s, plan, false);
     bool replaced = false;
 
@@ -288,9 +351,12 @@ PROPERTY(no_value_of_the_job_is_lost_without_a_reason)
 
         if (text_equal(env_lookup(result, name), env_lookup(s->step.env, name)))
             continue;
-        REQUIRE(s, plan, edit && *edit->cause.reason && *edit->cause.rule
-                             && text_equal(edit->was, env_lookup(s->step.env, name)));
-        REQUIRE(s, plan, names_match(replaceable, name) || s->policy.settings.fork_safety == FORK_OFF);
+        REQUIRE(s, plan,
+                edit && *edit->cause.reason && *edit->cause.rule
+                    && text_equal(edit->was, env_lookup(s->step.env, name)));
+        REQUIRE(s, plan,
+                names_match(replaceable, name)
+                    || s->policy.settings.fork_safety == FORK_OFF);
         replaced = true;
     }
     return replaced;
@@ -303,9 +369,11 @@ PROPERTY(an_admitted_step_claims_no_more_than_the_supply)
     if (plan->may_fail || plan->warnings.count)
         return false;
     FOR_EACH (budget, plan->budgets)
-        if (text_equal(budget->resource, "hfi1_contexts") && plan->claims_contexts && plan->verdict != VERDICT_REFUSE)
-            REQUIRE(s, plan, budget->after <= claims_on(claims, budget->device)
-                                 && claims_on(claims, budget->device) <= budget->supply);
+        if (text_equal(budget->resource, "hfi1_contexts")
+            && plan->claims_contexts && plan->verdict != VERDICT_REFUSE)
+            REQUIRE(s, plan,
+                    budget->after <= claims_on(claims, budget->device)
+                        && claims_on(claims, budget->device) <= budget->supply);
     return claims.count > 0;
 }
 

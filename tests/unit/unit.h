@@ -13,13 +13,20 @@
 
 /* Each test has an arena, which is released after it. */
 #define TEST(name) static void name(struct arena *arena __attribute__((unused)))
-#define UNIT(name) {#name, run_test, NULL, NULL, &(struct test){name}}
+#define UNIT(body)                              \
+    {                                           \
+        .name = #body, .test_func = with_arena, \
+        .initial_state = &(struct test)         \
+        {                                       \
+            body                                \
+        }                                       \
+    }
 
 struct test {
     void (*run)(struct arena *arena);
 };
 
-static inline void run_test(void **state)
+static inline void with_arena(void **state)
 {
     static struct arena arena;
 
