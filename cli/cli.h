@@ -3,8 +3,7 @@
 #define CLI_CLI_H
 
 /* What the subcommands share. A command returns its exit status, and reports
- * its own errors on stderr.
- */
+ * its own errors on stderr. */
 
 #include "fabric_policy/report.h"
 #include "fabric_policy/setup.h"

@@ -95,8 +95,8 @@ static int prepare(struct arena *arena, struct in_job *job,
     int status;
 
     in_job_start(arena, job, STEP_EXEC, command);
-    /* Of two wrappers the inner one plans, since it sees the final environment.
-     */
+    /* Of two wrappers the inner one plans, since it sees the
+     * final environment. */
     if (job->site.setup.max_mode == MODE_OFF || job->step.command.plans_itself
         || !launcher_read(arena, &job->step, &rank, job->site.plugin))
         return 0;

@@ -17,8 +17,8 @@ struct in_job {
     struct plan plan;
 };
 
-/* Find the site, and describe a step of `kind` in this process's environment.
- */
+/* Find the site, and describe a step of `kind` in this
+ * process's environment. */
 void in_job_start(struct arena *arena, struct in_job *job, enum step_kind kind,
                   struct strings argv);
 

@@ -3,8 +3,8 @@
 #define CLI_LAUNCHER_H
 
 /* What a rank can learn of the job from its launcher's variables. PMIx must not
- * be asked: connecting and leaving before MPI_Init breaks the job, by a race.
- */
+ * be asked: connecting and leaving before MPI_Init breaks the job, by
+ * a race. */
 
 #include "fabric_policy/plan.h"
 

@@ -2,8 +2,8 @@
 #ifndef CLI_LINES_H
 #define CLI_LINES_H
 
-/* Reading a log line by line, in constant memory, whether it is gzipped or not.
- */
+/* Reading a log line by line, in constant memory, whether it is gzipped
+ * or not. */
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -117,8 +117,8 @@ void child_send(const void *data, size_t size)
 }
 
 /* In user_init Slurm has already taken on the user's groups and effective uid.
- * The child holds a copy of slurmstepd's memory, so the user may not trace it.
- */
+ * The child holds a copy of slurmstepd's memory, so the user may not
+ * trace it. */
 void child_become(uid_t uid, gid_t gid)
 {
     if (geteuid() == 0 && uid != 0 && setgroups(1, &gid) < 0)

@@ -4,8 +4,7 @@
 
 /* A short-lived child of slurmstepd, for work that could block or crash. It is
  * a process and not a thread, since a stuck thread would stall Slurm's next
- * seteuid. The parent never waits for it beyond a deadline.
- */
+ * seteuid. The parent never waits for it beyond a deadline. */
 
 #include <stdbool.h>
 #include <stdint.h>

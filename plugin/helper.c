@@ -112,11 +112,10 @@ static int receive_survey(struct launch *launch, const struct child *child)
         return -1;
     if (!receive_names(launch, child)
         && (launch->policy.needs_user || launch->policy.needs_groups))
-        return errorf(
-            &launch->error,
-            "the user's name and groups, which a rule tests, were not "
-            "found within %d ms",
-            SURVEY_MS);
+        return errorf(&launch->error,
+                      "the user's name and groups, which a rule tests, were "
+                      "not found within %d ms",
+                      SURVEY_MS);
     /* This part was made from the user's files, so it is checked as input. */
     if (!child_receive(child, &launch->stack, sizeof(launch->stack))
         || !stack_is_valid(&launch->stack)) {

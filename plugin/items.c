@@ -116,8 +116,8 @@ static void read_step_layout(spank_t sp, struct launch *launch)
     step->layout.nodes = larger(nodes, 1);
 }
 
-/* A daemon's step has one task on each node, and hides the job's own task list.
- */
+/* A daemon's step has one task on each node, and hides the job's own
+ * task list. */
 static void read_daemon_layout(spank_t sp, struct step *step)
 {
     const char *cpus = env_lookup(step->env, "SLURM_JOB_CPUS_PER_NODE");

@@ -10,23 +10,22 @@
 
 enum { MAX_MESSAGE_BYTES = 16384 };
 
-/* slurm_info reaches only slurmd's log. */
+/* slurm_info reaches only slurmd's log; from user_init on, slurm_error reaches
+ * the job's stderr too. */
 static void tell_admin(struct launch *launch, const struct fp_error *err)
 {
     slurm_info(LOG_PREFIX "%s", text_printable(&launch->arena, err->text));
 }
 
-static void open_audit_log(struct launch *launch)
+static int open_audit_log(struct launch *launch, struct fp_error *err)
 {
     const char *path = text_or(launch->policy.settings.audit.file, "");
-    struct fp_error err;
 
     if (!*path)
-        return;
+        return 0;
     launch->audit_fd =
-        audit_open(setup_expand(&launch->arena, path, launch->step.node), &err);
-    if (launch->audit_fd < 0)
-        slurm_error(LOG_PREFIX "no audit log: %s", err.text);
+        audit_open(setup_expand(&launch->arena, path, launch->step.node), err);
+    return launch->audit_fd < 0 ? -1 : 0;
 }
 
 static void close_fd(int *fd)
@@ -68,7 +67,8 @@ void launch_open(spank_t sp, struct launch *launch)
         launch->failed = true;
         launch->error = err;
     }
-    open_audit_log(launch);
+    if (open_audit_log(launch, &err) < 0)
+        slurm_error(LOG_PREFIX "no audit log: %s", err.text);
     if (ledger_open(&launch->arena, launch->setup.state, &launch->ledger, &err)
         < 0)
         slurm_error(LOG_PREFIX "no ledger: %s", err.text);
@@ -211,6 +211,7 @@ void launch_plan(spank_t sp, struct launch *launch)
  * before that ends, and the job's next step must find the contexts free. */
 void launch_task_exited(spank_t sp, struct launch *launch)
 {
+    struct fp_error err;
     int status = 0;
 
     spank_get_item(sp, S_TASK_EXIT_STATUS, &status);
@@ -225,7 +226,8 @@ void launch_task_exited(spank_t sp, struct launch *launch)
         return;
     /* The log may have been rotated since. */
     close_fd(&launch->audit_fd);
-    open_audit_log(launch);
+    if (open_audit_log(launch, &err) < 0)
+        tell_admin(launch, &err);
     record(launch, audit_end(&launch->arena, &launch->subject, &launch->plan,
                              launch->worst_status));
 }

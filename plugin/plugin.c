@@ -24,8 +24,7 @@ static struct spank_option option = {
     .name = "fabric-policy",
     .arginfo = "WORD[,WORD...]",
     .usage = "Steer how the job is fitted to the fabric: off, observe, strict, "
-             "explain, "
-             "profile=NAME and more. \"help\" lists them.",
+             "explain, profile=NAME and more. \"help\" lists them.",
     .has_arg = 1,
     .cb = take_option,
 };

@@ -75,8 +75,8 @@ void items_read(spank_t sp, struct launch *launch);
 int helper_survey(struct launch *launch);
 void helper_query_verbs(struct launch *launch, unsigned queries);
 
-/* Whether the kernel has copy-on-fork, remembered across steps (verbs_cache.c).
- */
+/* Whether the kernel has copy-on-fork, remembered across
+ * steps (verbs_cache.c). */
 void verbs_cache_open(struct launch *launch);
 void verbs_cache_load(struct launch *launch);
 void verbs_cache_store(const struct launch *launch);

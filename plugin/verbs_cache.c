@@ -23,8 +23,8 @@ void verbs_cache_open(struct launch *launch)
     launch->facts_fd = file_open_own(path, O_RDWR, 0600, &ignored);
 }
 
-/* The line for `answer`. It names the kernel, in case the directory is on disk.
- */
+/* The line for `answer`. It names the kernel, in case the directory is
+ * on disk. */
 static void format_line(char line[MAX_LINE], enum maybe answer)
 {
     struct utsname kernel = {0};

@@ -116,8 +116,8 @@ static void add_matches(struct arena *arena, const char *pattern,
     globfree(&found);
 }
 
-/* The site's log and its rotated copies, for every node whose files are here.
- */
+/* The site's log and its rotated copies, for every node whose files
+ * are here. */
 static int find_site_logs(struct arena *arena, const struct query *q,
                           struct strings *files)
 {

@@ -57,8 +57,7 @@ static int prepare_time(struct arena *arena, const char **text, bool upper,
     if (!parse_age(*text, &when) && !parse_date(*text, upper, &when))
         return errorf(err,
                       "--%s: expected an age such as 7d or 12h, or a time such "
-                      "as 2026-03-01 or "
-                      "2026-03-01T14:00, found \"%s\"",
+                      "as 2026-03-01 or 2026-03-01T14:00, found \"%s\"",
                       upper ? "until" : "since", text_brief(arena, *text));
     strftime(formatted, sizeof(formatted), "%Y-%m-%dT%H:%M:%SZ",
              gmtime_r(&when, &tm));

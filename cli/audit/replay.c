@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* fabric-policy audit --replay: plan logged steps again under another policy.
- */
+/* fabric-policy audit --replay: plan logged steps again under
+ * another policy. */
 #include <stdio.h>
 
 #include "record.h"

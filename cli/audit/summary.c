@@ -9,8 +9,7 @@
 #include "record.h"
 
 enum {
-    JOB_ID_BITS =
-        26, /* Slurm's ids wrap there; higher bits name a federated cluster */
+    JOB_ID_BITS = 26, /* higher bits name a federated cluster */
     NODES_NAMED = 8,
     TIME_SIZE = 32,
 };

@@ -59,8 +59,8 @@ static int64_t installed_release(struct arena *arena)
                number_parse(parts.at[2]));
 }
 
-/* Slurm's version number has a byte each for the year, the month and the patch.
- */
+/* Slurm's version number has a byte each for the year, the month and
+ * the patch. */
 static int64_t plugin_release(struct arena *arena, const char *path)
 {
     struct elf elf;
@@ -103,8 +103,8 @@ static void check_release(struct health *health, const struct site *site)
                    "%s is not a Slurm plugin that can be read", path);
     else if (slurm < 0)
         health_add(health, HEALTH_OK, "version", NULL,
-                   "the plugin is built for Slurm %ld.%02ld; "
-                   "there is no slurmd here to compare",
+                   "the plugin is built for Slurm %ld.%02ld; there is no "
+                   "slurmd here to compare",
                    built / 100, built % 100);
     else
         health_add(

@@ -7,8 +7,7 @@
  *
  * Failure is sticky, like a stdio stream's: when memory runs out, strings come
  * back empty, lists stop growing and `failed` is set. Code in between need not
- * check; each public entry point calls arena_check() before it returns.
- */
+ * check; each public entry point calls arena_check() before it returns. */
 
 #include <stdarg.h>
 #include <stdbool.h>

@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_CPUSET_H
 
 /* A set of CPU or core numbers. It has a fixed size so that it can cross a
- * pipe, and the layout of the kernel's affinity mask.
- */
+ * pipe, and the layout of the kernel's affinity mask. */
 
 #include <stdint.h>
 

@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_DOC_H
 
 /* A YAML document as a tree of text. Aliases and merge keys are resolved, keys
- * are unique, and nothing has a type yet: "no" and "4.10" are as written.
- */
+ * are unique, and nothing has a type yet: "no" and "4.10" are as written. */
 
 #include "fabric_policy/problem.h"
 

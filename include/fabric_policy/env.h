@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_ENV_H
 
 /* A job's environment, read in place: NULL, or NULL-terminated "NAME=VALUE"
- * strings. All of it is the user's input.
- */
+ * strings. All of it is the user's input. */
 
 #include <stdbool.h>
 

@@ -4,8 +4,7 @@
 
 /* The one error convention: a function that can fail returns -1 or NULL and
  * describes the cause in the caller's struct fp_error. The engine never prints
- * and never exits. A refused step is a result, not an error.
- */
+ * and never exits. A refused step is a result, not an error. */
 
 #define PRINTF_LIKE(fmt_index) \
     __attribute__((format(printf, (fmt_index), (fmt_index) + 1)))

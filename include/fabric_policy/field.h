@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_FIELD_H
 
 /* A table of fields describes a struct to YAML and JSON. Reading, defaults,
- * printing and the list of valid keys all follow from its rows.
- */
+ * printing and the list of valid keys all follow from its rows. */
 
 #include "fabric_policy/doc.h"
 #include "fabric_policy/writer.h"

@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_FILE_H
 
 /* Opening files with care. Nothing here blocks on a FIFO or a device, and
- * every descriptor is closed on exec.
- */
+ * every descriptor is closed on exec. */
 
 #include "fabric_policy/text.h"
 

@@ -26,8 +26,7 @@ struct health {
     struct arena *arena;
     const struct node *node;
     const struct settings *settings;
-    int64_t
-        memlock_hard; /* of slurmd, in bytes; UNKNOWN if it is not running */
+    int64_t memlock_hard; /* bytes, of slurmd; UNKNOWN if none runs */
     int64_t slurm_release;
     const char *sysroot;
     /* NULL if the node is not the machine that this runs on. */
@@ -41,8 +40,8 @@ void health_add(struct health *health, enum severity severity,
                 const char *check, const char *cure, const char *fmt, ...)
     PRINTF_LIKE(5);
 
-/* Check the links, and let each fabric check its own. Being busy is no fault.
- */
+/* Check the links, and let each fabric check its own. Being busy is
+ * no fault. */
 void health_check_fabrics(struct health *health);
 
 #endif

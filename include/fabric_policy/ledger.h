@@ -6,8 +6,7 @@
  * started but not yet reached MPI_Init; the ledger covers that gap.
  *
  * It is one root-only file of slots. A slot counts for as long as its owner
- * holds a lock on it, so the kernel forgets a killed process for us.
- */
+ * holds a lock on it, so the kernel forgets a killed process for us. */
 
 #include "fabric_policy/node.h"
 

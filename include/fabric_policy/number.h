@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_NUMBER_H
 
 /* Counts and sizes. They are int64_t throughout, and never negative but for
- * UNKNOWN. Sums and products saturate at INT64_MAX.
- */
+ * UNKNOWN. Sums and products saturate at INT64_MAX. */
 
 #include <stdbool.h>
 #include <stdint.h>

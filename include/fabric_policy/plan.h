@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_PLAN_H
 
 /* The decision: from a policy, a node, a step and a stack to each rank's
- * environment, or to a refusal. It does no I/O and has no globals.
- */
+ * environment, or to a refusal. It does no I/O and has no globals. */
 
 #include <stdatomic.h>
 

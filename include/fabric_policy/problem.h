@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_PROBLEM_H
 
 /* What is wrong with an input file, and where. A loader collects all the
- * problems it finds, so that one run reports them.
- */
+ * problems it finds, so that one run reports them. */
 
 #include "fabric_policy/text.h"
 

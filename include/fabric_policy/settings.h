@@ -3,8 +3,7 @@
 #define FABRIC_POLICY_SETTINGS_H
 
 /* The values that a policy file, a rule or a profile can set. Each has a row in
- * policy/site/settings.c. "auto" is UNKNOWN.
- */
+ * policy/site/settings.c. "auto" is UNKNOWN. */
 
 #include "fabric_policy/node.h"
 

@@ -5,8 +5,7 @@
 /* Structured output as JSON on one line, or as indented YAML. Whatever bytes a
  * string holds, the result is valid UTF-8 without control characters.
  *
- * `key` names the member in a map, and is NULL in a list and at the top.
- */
+ * `key` names the member in a map, and is NULL in a list and at the top. */
 
 #include <stdint.h>
 

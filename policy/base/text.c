@@ -223,8 +223,8 @@ bool names_match(const char *const *globs, const char *name)
     return false;
 }
 
-/* Not printf: this runs in every task, where each page it touches is a fault.
- */
+/* Not printf: this runs in every task, where each page it touches is
+ * a fault. */
 const char *number_text(struct arena *arena, int64_t number)
 {
     char digits[20];

@@ -26,8 +26,7 @@ static void plan(struct planner *p)
     if (p->settings->mpirun == MPIRUN_AGENT && step->kind == STEP_BATCH
         && !step->agent)
         plan_warn(p, "mpirun: agent needs the fabric-policy command on this "
-                     "node, at a path without "
-                     "blanks; using batch_env instead");
+                     "node, at a path without blanks; using batch_env instead");
     if (!agent_is_used(p))
         return;
     for (size_t i = 0; i < COUNT_OF(variables); i++)

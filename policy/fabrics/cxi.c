@@ -39,19 +39,15 @@ static void report_shortage(struct planner *p, int64_t domains, int64_t supply)
     const int64_t ranks = p->step->local_ranks;
     const char *shortage =
         say(p,
-            "%ld ranks x %ld domain%s need %ld resource groups, and the "
-            "NICs have %ld",
+            "%ld ranks x %ld domain%s need %ld resource groups, and the NICs "
+            "have %ld",
             ranks, domains, plural(domains), ranks * domains, supply);
 
     if (p->step->slurm_release >= FIRST_SLURM_THAT_SHARES)
         plan_warn(p, "%s; the step relies on Slurm to share them", shortage);
     else
-        plan_unfit(
-            p, (struct refusal){
-                   .code = REFUSAL_LAYOUT,
-                   .rule = "slingshot.rgids",
-                   .message = say(p, "%s; Slurm shares them only from 25.05",
-                                  shortage)});
+        plan_too_large(p, "slingshot.rgids",
+                       "%s; Slurm shares them only from 25.05", shortage);
 }
 
 static void budget_groups(struct planner *p)

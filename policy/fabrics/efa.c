@@ -5,9 +5,8 @@
 
 #define BTL_RULE "efa.ofi_btl"
 
-enum {
-    WORTH_ASKING = 32
-}; /* below this, the NIC is not opened to learn its limit */
+/* Below this, the NIC is not opened to learn its limit. */
+enum { WORTH_ASKING = 32 };
 
 static int64_t supply_of(const struct settings *settings,
                          const struct device *nic)
@@ -52,13 +51,12 @@ static void settle_btl(struct planner *p, struct cards nics)
             p, by_default(BTL_RULE, "the site's policy drops the ofi BTL"));
     else if (most > set_quotas(p, nics, 2)
              && !ofi_btl_keeper(p, BTL_RULE, setting))
-        ofi_btl_drop(
-            p, (struct cause){
-                   EDIT_FIT, BTL_RULE, "no ofi BTL",
-                   say(p,
-                       "with the ofi BTL, %ld ranks on a node would take %ld "
-                       "queue pairs, more than the NICs have",
-                       most, 2 * most)});
+        ofi_btl_drop(p, (struct cause){
+                            EDIT_FIT, BTL_RULE, "no ofi BTL",
+                            say(p,
+                                "with the ofi BTL, %ld ranks on a node would "
+                                "take %ld queue pairs, more than the NICs have",
+                                most, 2 * most)});
 }
 
 static void refuse(struct planner *p, struct cards nics)
@@ -71,17 +69,11 @@ static void refuse(struct planner *p, struct cards nics)
 
     FOR_EACH (nic, nics)
         supply = sum(supply, supply_of(p->settings, nic->device));
-    plan_unfit(
-        p, (struct refusal){
-               .code = REFUSAL_LAYOUT,
-               .rule = "efa.queue_pairs",
-               .message =
-                   say(p,
-                       "%ld ranks x %ld need %ld queue pairs, and the EFA NICs "
-                       "have %ld%s",
-                       ranks, per_rank(p), ranks * per_rank(p), supply,
-                       keeper ? say(p, "; %s keeps the ofi BTL", keeper) : ""),
-           });
+    plan_too_large(p, "efa.queue_pairs",
+                   "%ld ranks x %ld need %ld queue pairs, and the EFA NICs "
+                   "have %ld%s",
+                   ranks, per_rank(p), ranks * per_rank(p), supply,
+                   keeper ? say(p, "; %s keeps the ofi BTL", keeper) : "");
 }
 
 static void plan(struct planner *p)

@@ -11,8 +11,7 @@ struct concern {
     unsigned fabrics; /* ON() of each fabric to which it applies */
     void (*plan)(struct planner *p);
     void (*check)(struct health *health); /* may be NULL */
-    const char *const
-        *reads; /* globs for the variables that its budgets read */
+    const char *const *reads;             /* globs: its budgets' variables */
 };
 
 #define ON(fabric) (1U << (fabric))

@@ -79,13 +79,13 @@ static void turn_on(struct planner *p)
     if (!uses_verbs_switch(p))
         return;
     if (copy_on_fork(p) == MAYBE_YES)
-        plan_warn(p, "this kernel copies registered pages on fork, so fork "
-                     "safety is not needed "
-                     "and can only crash children that touch them");
+        plan_warn(p,
+                  "this kernel copies registered pages on fork, so fork safety "
+                  "is not needed and can only crash children that touch them");
     else if (p->node->huge_pages && !env_value(p, "RDMAV_HUGEPAGES_SAFE"))
         plan_warn(p, "with fork safety, registering huge pages fails unless "
-                     "RDMAV_HUGEPAGES_SAFE=1 "
-                     "is set, which makes all registration far slower");
+                     "RDMAV_HUGEPAGES_SAFE=1 is set, which makes all "
+                     "registration far slower");
 }
 
 static void turn_off(struct planner *p)
@@ -96,9 +96,9 @@ static void turn_off(struct planner *p)
             by_default(RULE, "fork safety is off, and even 0 can mean on"));
     if (may_use_rdma(p) && p->plan->fabric != FABRIC_OMNIPATH
         && copy_on_fork(p) == MAYBE_NO)
-        plan_warn(p, "fork safety is off and this kernel does not copy "
-                     "registered pages on fork, "
-                     "so a program that forks can corrupt its data");
+        plan_warn(
+            p, "fork safety is off and this kernel does not copy registered "
+               "pages on fork, so a program that forks can corrupt its data");
 }
 
 /* PSM and PSM2 read none of the switches. Protection breaks the registration of
@@ -112,11 +112,9 @@ static void decide(struct planner *p)
         return;
     if (copy_on_fork(p) == MAYBE_YES) {
         if (uses_verbs_switch(p) && verbs_switch_is_set(p))
-            plan_warn(
-                p,
-                "IBV_FORK_SAFE and RDMAV_FORK_SAFE are not needed on this "
-                "kernel, and can "
-                "crash forked children; --fabric-policy=fork=off unsets them");
+            plan_warn(p, "IBV_FORK_SAFE and RDMAV_FORK_SAFE are not needed on "
+                         "this kernel, and can crash forked children; "
+                         "--fabric-policy=fork=off unsets them");
         return;
     }
     if (uses_verbs_switch(p) ? p->node->huge_pages || verbs_switch_is_set(p)

@@ -65,16 +65,10 @@ static void divide_mdds(struct planner *p, const char *nic)
 
     budget.after = budget.before;
     if (each < 1)
-        plan_unfit(
-            p,
-            (struct refusal){
-                .code = REFUSAL_LAYOUT,
-                .rule = "gni.mdd_budget",
-                .message = say(
-                    p,
-                    "%ld ranks need an MDD each, and gni.mdd_budget leaves %ld",
-                    ranks, larger(supply - UGNI_RESERVED_MDDS, 0)),
-            });
+        plan_too_large(
+            p, "gni.mdd_budget",
+            "%ld ranks need an MDD each, and gni.mdd_budget leaves %ld", ranks,
+            larger(supply - UGNI_RESERVED_MDDS, 0));
     else if (mca_get(p, MCA_UGNI_MAX_REG).origin == MCA_UNSET
              && mca_set(
                  p, MCA_UGNI_MAX_REG, number_text(p->arena, each),
@@ -94,20 +88,13 @@ static void divide_keys(struct planner *p, const char *nic)
     if (each > 0)
         plan_warn(p,
                   "scalable mode gives each rank %ld registration key%s, and "
-                  "every transfer "
-                  "of 16 KiB or more takes one",
+                  "every transfer of 16 KiB or more takes one",
                   each, plural(each));
     else
-        plan_unfit(p,
-                   (struct refusal){
-                       .code = REFUSAL_LAYOUT,
-                       .rule = "gni.mr_mode",
-                       .message = say(p,
-                                      "scalable mode divides %d registration "
-                                      "keys among %ld ranks, which "
-                                      "leaves each none",
-                                      SCALABLE_KEYS, ranks),
-                   });
+        plan_too_large(p, "gni.mr_mode",
+                       "scalable mode divides %d registration keys "
+                       "among %ld ranks, which leaves each none",
+                       SCALABLE_KEYS, ranks);
 }
 
 static void plan(struct planner *p)
@@ -124,14 +111,14 @@ static void plan(struct planner *p)
         set_open_mpi_mode(p, cause);
     else if (p->stack->family != STACK_INTELMPI)
         set_mpich_mode(p, cause);
-    if (p->stack->family == STACK_UNKNOWN || stack_has(p->stack, HAS_BTL_UGNI))
+    if (may_have(p, HAS_BTL_UGNI))
         divide_mdds(p, nics.at[0].device->name);
     if (!is_basic(p))
         divide_keys(p, nics.at[0].device->name);
     if (p->step->job_cores < p->node->cores && p->step->layout.nodes > 1)
-        plan_warn(p, "on a shared node Slurm gives the step only part of the "
-                     "Aries NIC; if it "
-                     "fails with GNI_RC_ERROR_RESOURCE, use --exclusive");
+        plan_warn(
+            p, "on a shared node Slurm gives the step only part of the Aries "
+               "NIC; if it fails with GNI_RC_ERROR_RESOURCE, use --exclusive");
     if (text_equal(env_value(p, "MPICH_GNI_MDD_SHARING"), "disabled")
         || text_matches(env_value(p, "OMPI_MCA_btl_ugni_cdm_flags"),
                         "*mdd-dedicated*"))

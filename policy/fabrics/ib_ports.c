@@ -45,8 +45,8 @@ static void check_own_devices(struct planner *p, struct cards cards)
               env_show(p, "UCX_NET_DEVICES"), port_names(p, cards));
 }
 
-/* UCX skips ports that are down, but takes an Ethernet port as readily as any.
- */
+/* UCX skips ports that are down, but takes an Ethernet port as readily
+ * as any. */
 static void steer_ucx(struct planner *p, struct cards cards)
 {
     const struct device *other = port_to_avoid(p, PORT_ACTIVE);
@@ -67,8 +67,8 @@ static void steer_ucx(struct planner *p, struct cards cards)
 }
 
 /* Without the leading "=" names are prefixes, and mlx5_1 would match mlx5_10.
- * NCCL pairs GPUs with ports itself, so the list is the node's, not a rank's.
- */
+ * NCCL pairs GPUs with ports itself, so the list is the node's, not
+ * a rank's. */
 static void steer_nccl(struct planner *p, struct cards cards)
 {
     const struct device *other = port_to_avoid(p, PORT_ACTIVE);
@@ -131,9 +131,8 @@ static void check_crowding(struct planner *p, struct cards cards)
             && step_starts_ranks(p->step))
             plan_warn(p,
                       "%ld ranks on %s are more than the site's %ld, and may "
-                      "run it out of "
-                      "doorbell pages; the admin can raise the firmware's "
-                      "PF_LOG_BAR_SIZE",
+                      "run it out of doorbell pages; the admin can raise the "
+                      "firmware's PF_LOG_BAR_SIZE",
                       ranks, card->device->name, limit);
     }
 }

@@ -5,8 +5,8 @@
 
 #include "fabrics.h"
 
-/* The finalizer of SplitMix64, so that neighbouring steps differ in every byte.
- */
+/* The finalizer of SplitMix64, so that neighbouring steps differ in
+ * every byte. */
 static uint64_t scatter(uint64_t bits)
 {
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);

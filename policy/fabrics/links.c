@@ -10,8 +10,7 @@ static void warn_no_link(struct planner *p)
 
     plan_warn(p,
               "no %s port is active on this node, so MPI will fail or fall "
-              "back to TCP "
-              "in silence; tell the admin",
+              "back to TCP in silence; tell the admin",
               fabric_names[p->plan->fabric]);
     if (text_equal(pml.value, "ucx"))
         plan_warn(p, "%s=ucx makes MPI_Init fail without an active adapter",
@@ -34,8 +33,7 @@ static void plan(struct planner *p)
             && p->step->layout.nodes > 1)
             plan_warn(p,
                       "no %s port is active on this node, so the plan is for "
-                      "%s; if that "
-                      "is meant, the admin can set fabric: %s",
+                      "%s; if that is meant, the admin can set fabric: %s",
                       fabric_names[other], fabric_names[fabric],
                       fabric_names[fabric]);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The limit on locked memory, against which registered memory counts. Slurm
- * hands tasks the submitter's soft limit, which on a login node is often tiny.
- */
+ * hands tasks the submitter's soft limit, which on a login node is
+ * often tiny. */
 #include "fabrics.h"
 
 #define CURE "set LimitMEMLOCK=infinity in slurmd's systemd unit and restart it"
@@ -28,8 +28,7 @@ static void plan(struct planner *p)
         && is_too_small(p->plan->fabric, step->memlock_hard))
         plan_warn(p,
                   "the hard limit on locked memory is %ld KiB, so registering "
-                  "memory may fail; "
-                  "the admin can " CURE,
+                  "memory may fail; the admin can " CURE,
                   step->memlock_hard >> 10);
 }
 

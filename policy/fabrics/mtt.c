@@ -49,11 +49,11 @@ static const char *mtt_cure(struct arena *arena, const struct node *node,
     while (product(product(page, per_segment), INT64_C(1) << log_segments)
            < mtt_needed(node))
         log_segments++;
-    return arena_printf(
-        arena,
-        "set \"options mlx4_core log_num_mtt=%d log_mtts_per_seg=%d\" and "
-        "reload the driver",
-        log_segments, __builtin_ctzl((unsigned long)per_segment));
+    return arena_printf(arena,
+                        "set \"options mlx4_core log_num_mtt=%d "
+                        "log_mtts_per_seg=%d\" and reload the driver",
+                        log_segments,
+                        __builtin_ctzl((unsigned long)per_segment));
 }
 
 static int64_t mtt_supply(const struct planner *p, const struct device *device)
@@ -64,8 +64,8 @@ static int64_t mtt_supply(const struct planner *p, const struct device *device)
 }
 
 /* Before 4.1, Open MPI broadcasts in 128 KiB segments, and UCX caches a region
- * for each. A cap slows other jobs, so by default only those releases get one.
- */
+ * for each. A cap slows other jobs, so by default only those releases
+ * get one. */
 static bool floods_regions(const struct planner *p)
 {
     return stack_is_openmpi(p->stack, 0, VERSION(4, 1, 0))

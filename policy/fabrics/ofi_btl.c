@@ -3,20 +3,15 @@
  * is chosen, though only one-sided calls and pml/ob1 use it. */
 #include "fabrics.h"
 
-static bool has(const struct planner *p, unsigned feature)
-{
-    return p->stack->family == STACK_UNKNOWN || stack_has(p->stack, feature);
-}
-
 bool ofi_btl_is_on(const struct planner *p)
 {
-    return has(p, HAS_BTL_OFI) && mca_admits(p, MCA_BTL, "ofi");
+    return may_have(p, HAS_BTL_OFI) && mca_admits(p, MCA_BTL, "ofi");
 }
 
 /* Without an RDMA BTL, 4.x needs osc/pt2pt or osc/ucx between nodes. */
 static bool osc_has_fallback(const struct planner *p, const char *osc)
 {
-    return (has(p, HAS_OSC_PT2PT) && list_admits(osc, "pt2pt"))
+    return (may_have(p, HAS_OSC_PT2PT) && list_admits(osc, "pt2pt"))
            || (stack_has(p->stack, HAS_OSC_UCX) && list_admits(osc, "ucx"));
 }
 
@@ -51,13 +46,12 @@ static void admit_pt2pt(struct planner *p, const char *rule)
     /* A list that is not certain to be this MPI's must not become an include
      * list. */
     if (p->step->layout.nodes == 1 || osc.origin >= MCA_ENVIRONMENT
-        || !has(p, HAS_OSC_PT2PT) || osc_has_fallback(p, osc.base)
+        || !may_have(p, HAS_OSC_PT2PT) || osc_has_fallback(p, osc.base)
         || (p->confidence == STACK_GUESSED && !list_is_exclusion(osc.base)))
         return;
     mca_set(p, MCA_OSC, list_with(p->arena, osc.base, "pt2pt"),
-            by_default(
-                rule, "without the ofi BTL one-sided calls need pt2pt, which a "
-                      "parameter file excludes"));
+            by_default(rule, "without the ofi BTL one-sided calls need pt2pt, "
+                             "which a parameter file excludes"));
 }
 
 bool ofi_btl_drop(struct planner *p, struct cause cause)

@@ -9,18 +9,12 @@ enum { RANKS_PER_CONTEXT = 4 }; /* the driver's limit */
 
 static void refuse(struct planner *p, int64_t supply)
 {
-    plan_unfit(p, (struct refusal){
-                      .code = REFUSAL_LAYOUT,
-                      .rule = "truescale.contexts",
-                      .message = say(
-                          p,
-                          "%ld ranks need at least %ld qib contexts, at %d to "
-                          "a context, and "
-                          "there are %ld to give",
-                          p->step->local_ranks,
-                          divide_up(p->step->local_ranks, RANKS_PER_CONTEXT),
-                          RANKS_PER_CONTEXT, supply),
-                  });
+    plan_too_large(p, "truescale.contexts",
+                   "%ld ranks need at least %ld qib contexts, at %d to "
+                   "a context, and there are %ld to give",
+                   p->step->local_ranks,
+                   divide_up(p->step->local_ranks, RANKS_PER_CONTEXT),
+                   RANKS_PER_CONTEXT, supply);
 }
 
 /* The contexts that the step takes once it is capped, if it needs to be. */
@@ -36,14 +30,13 @@ static int64_t cap(struct planner *p, int64_t before, int64_t total,
     if (fewest > supply || before <= limit || !p->may_trade || env_value(p, CAP)
         || env_value(p, "PSM_RANKS_PER_CONTEXT"))
         return before;
-    return env_default(
-               p, CAP, number_text(p->arena, limit),
-               (struct cause){
-                   EDIT_COSTLY, "truescale.sharing", "shared contexts",
-                   say(p,
-                       "%ld ranks share %ld contexts, to leave the rest to "
-                       "other jobs",
-                       p->step->local_ranks, limit)})
+    return env_default(p, CAP, number_text(p->arena, limit),
+                       (struct cause){EDIT_COSTLY, "truescale.sharing",
+                                      "shared contexts",
+                                      say(p,
+                                          "%ld ranks share %ld contexts, to "
+                                          "leave the rest to other jobs",
+                                          p->step->local_ranks, limit)})
                ? limit
                : before;
 }

@@ -52,7 +52,7 @@ static bool uses_ucx(const struct planner *p)
         return stack_has(p->stack, HAS_PML_UCX)
                && (mca_admits(p, MCA_PML, "ucx")
                    || mca_get(p, MCA_PML).origin == MCA_SYSTEM_FILE);
-    return p->stack->family == STACK_UNKNOWN || stack_has(p->stack, HAS_UCX);
+    return may_have(p, HAS_UCX);
 }
 
 /* DC needs a firmware capability that virtual functions may lack, and is
@@ -142,8 +142,8 @@ static void fit(struct planner *p, bool dc, int64_t need, int64_t supply)
         without_rc(p, tls, dc, dc && local * DC_QPS_PER_RANK > supply);
     const char *shortage =
         say(p,
-            "%ld ranks on a node, of %ld in all, need %ld queue pairs%s%s, "
-            "and an adapter has %ld",
+            "%ld ranks on a node, of %ld in all, need %ld queue pairs%s%s, and "
+            "an adapter has %ld",
             local, p->step->layout.ranks, need, tls ? " with " : "",
             tls ? env_show(p, "UCX_TLS") : "", supply);
     const bool curable =

@@ -118,8 +118,7 @@ static const char *scalar_fault(const yaml_event_t *event)
         && (style == YAML_FOLDED_SCALAR_STYLE
             || style == YAML_LITERAL_SCALAR_STYLE))
         return "a leading > or | starts a block of text, and this one is "
-               "empty; "
-               "write a range as {min: N}, or put the value in quotes";
+               "empty; write a range as {min: N}, or put the value in quotes";
     return NULL;
 }
 
@@ -234,9 +233,9 @@ static const struct doc *read_stream(struct reader *r)
         if (root->kind == DOC_EMPTY)
             root = doc;
         else if (doc->kind != DOC_EMPTY)
-            problem_error(r->problems, start,
-                          "a second YAML document starts here; "
-                          "remove the \"---\" line");
+            problem_error(
+                r->problems, start,
+                "a second YAML document starts here; remove the \"---\" line");
     }
     return NULL;
 }

@@ -4,9 +4,8 @@
 
 #include "doc_internal.h"
 
-static const char quote_it[] =
-    "put a value in quotes if it holds any of [ ] { } , : # or starts with "
-    "* & ! > | % @";
+static const char quote_it[] = "put a value in quotes if it holds any of [ ] { "
+                               "} , : # or starts with * & ! > | % @";
 
 static const struct {
     const char *problem;

@@ -55,10 +55,10 @@ static int parse_number(struct arena *arena, const struct field *field,
     if (word && !strcasecmp(text, word))
         return 0;
     if (text[0] == '0' && text[1] >= '0' && text[1] <= '9')
-        return errorf(err,
-                      "%s has a leading zero, which some YAML readers take "
-                      "for octal",
-                      text_brief(arena, text));
+        return errorf(
+            err,
+            "%s has a leading zero, which some YAML readers take for octal",
+            text_brief(arena, text));
     if (field->type == FIELD_SIZE)
         *number = number_parse_size(text);
     else if (field->type == FIELD_RATIO)
@@ -143,8 +143,8 @@ static int parse(struct arena *arena, const struct field *field,
         if (cpuset_parse(&value->cpus, text))
             return 0;
         return errorf(err,
-                      "expected a list such as 0-23,48 with numbers below "
-                      "%d, found \"%s\"",
+                      "expected a list such as 0-23,48 with numbers below %d, "
+                      "found \"%s\"",
                       CPUSET_SIZE, text_brief(arena, text));
     default:
         return parse_number(arena, field, text, &value->number, err);

@@ -152,9 +152,8 @@ int node_from_topology(struct arena *arena, const struct text *xml,
                                               HWLOC_TYPE_FILTER_KEEP_ALL)
                < 0
         || hwloc_topology_load(r.topology) < 0) {
-        errorf(err,
-               "hwloc cannot read this XML; if a newer hwloc wrote it, use "
-               "lstopo --export-xml-flags v2");
+        errorf(err, "hwloc cannot read this XML; if a newer hwloc wrote it, "
+                    "use lstopo --export-xml-flags v2");
     } else {
         read_topology(&r);
         rc = arena_check(arena, err);

@@ -26,8 +26,8 @@ static bool assign(struct planner *p, const struct action *action,
     return env_replace(p, action->name, value, cause);
 }
 
-/* A default gives way to the job and to `force`, but not to an earlier default.
- */
+/* A default gives way to the job and to `force`, but not to an
+ * earlier default. */
 static void assign_default(struct planner *p, const struct action *action,
                            struct cause cause)
 {
@@ -70,10 +70,10 @@ void rule_act(struct planner *p, const struct rule *rule, const char *credit)
         if (!act(p, action,
                  by_default(credit, text_or(rule->description, reason)))
             && p->step->kind != STEP_LAUNCHER)
-            plan_warn(p,
-                      "%s cannot change %s: the command line or an override "
-                      "file fixes "
-                      "it, or the list is malformed or would be left empty",
-                      credit, action->name);
+            plan_warn(
+                p,
+                "%s cannot change %s: the command line or an override file "
+                "fixes it, or the list is malformed or would be left empty",
+                credit, action->name);
     }
 }

@@ -17,8 +17,8 @@ struct cards cards_active(const struct planner *p)
     return cards;
 }
 
-/* The least taken card with room, among those in the mask `near` if possible.
- */
+/* The least taken card with room, among those in the mask `near`
+ * if possible. */
 static int choose(struct cards cards, const int *taken, uint32_t near)
 {
     int best = -1;

@@ -40,6 +40,17 @@ void plan_unfit(struct planner *p, struct refusal refusal)
         p->plan->refusal = refusal;
 }
 
+void plan_too_large(struct planner *p, const char *rule, const char *fmt, ...)
+{
+    struct refusal refusal = {.code = REFUSAL_LAYOUT, .rule = rule};
+    va_list ap;
+
+    va_start(ap, fmt);
+    refusal.message = arena_vprintf(p->arena, fmt, ap);
+    va_end(ap);
+    plan_unfit(p, refusal);
+}
+
 static bool prepare_inputs(struct planner *p)
 {
     struct step *step = arena_alloc(p->arena, sizeof(*step));

@@ -21,8 +21,7 @@ struct planner {
     const struct step *step; /* less what an enclosing step of ours set */
     const struct node *node; /* as large as the job, if its size is unknown */
     enum confidence confidence;
-    bool files_doubted;   /* the parameter files that were read may be another
-                             MPI's */
+    bool files_doubted;   /* the parameter files may be another MPI's */
     bool may_trade;       /* false in strict mode */
     bool site_enforces;   /* whatever the job's words say */
     bool refused_by_site; /* by a rule or over a word, not over a budget */
@@ -35,6 +34,9 @@ struct planner {
 
 /* Whether the program is, or may be, an MPI program. */
 bool may_be_mpi(const struct planner *p);
+
+/* Whether its MPI has the feature. An unknown one is taken to. */
+bool may_have(const struct planner *p, unsigned feature);
 
 /* Whether it may use RDMA, with MPI or without. */
 bool may_use_rdma(const struct planner *p);
@@ -60,6 +62,10 @@ void plan_warn_if_unset(struct planner *p, const char *variable,
 /* The step does not fit. Whether that is a refusal or a warning, whether others
  * are to blame, and what layout would fit are all worked out later. */
 void plan_unfit(struct planner *p, struct refusal refusal);
+
+/* The same, where nothing but another layout would help. */
+void plan_too_large(struct planner *p, const char *rule, const char *fmt, ...)
+    PRINTF_LIKE(3);
 
 /* The environment (edits.c). A setter returns whether the variable now has the
  * value: the command line, for one, may decide otherwise. */
@@ -157,8 +163,8 @@ void site_apply(struct planner *p);
 /* Carry out a rule's or a profile's actions, under the name `credit`. */
 void rule_act(struct planner *p, const struct rule *rule, const char *credit);
 
-/* Drop edits that cancel out, and add those that containers and restores need.
- */
+/* Drop edits that cancel out, and add those that containers and
+ * restores need. */
 void edits_finish(struct planner *p);
 
 void facts_of_step(struct arena *arena, const struct step *step,

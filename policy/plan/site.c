@@ -16,6 +16,11 @@ bool may_be_mpi(const struct planner *p)
     return p->stack->family != STACK_NONE;
 }
 
+bool may_have(const struct planner *p, unsigned feature)
+{
+    return p->stack->family == STACK_UNKNOWN || stack_has(p->stack, feature);
+}
+
 bool may_use_rdma(const struct planner *p)
 {
     return may_be_mpi(p) || stack_has(p->stack, HAS_RDMA);
@@ -52,7 +57,7 @@ static void declare_stack(const struct planner *p, const char *name,
     stack->source = source;
     for (size_t i = 0; i < MCA_PARAM_COUNT; i++)
         stack->mca[i] = detected->mca[i];
-    if (detected->family == STACK_UNKNOWN
+    if (!stack_is_mpi(detected)
         || (detected->source == SOURCE_PROGRAM
             && detected->family == stack->family))
         stack->features |= detected->features & HAS_PARAM_FILES;

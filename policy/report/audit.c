@@ -127,8 +127,8 @@ const char *audit_error(struct arena *arena,
     return finish(&w);
 }
 
-/* Where the site itself has turned the plugin off, there is no decision to log.
- */
+/* Where the site itself has turned the plugin off, there is no decision
+ * to log. */
 bool audit_wants(const struct plan *plan)
 {
     if (plan->mode == MODE_OFF && !plan->step->option && !plan->enforced)

@@ -141,10 +141,9 @@ static void lint_settings(const struct settings *settings, struct place place,
                           struct problems *problems)
 {
     if (settings->omnipath.max_ranks_per_context > 4)
-        problem_warn(
-            problems, place,
-            "omnipath.max_ranks_per_context above 4 crashes some builds "
-            "of libpsm2 11.2");
+        problem_warn(problems, place,
+                     "omnipath.max_ranks_per_context above 4 crashes some "
+                     "builds of libpsm2 11.2");
 }
 
 static void lint_contents(const struct rule *rule, struct problems *problems)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What is known about fabric variables: their names, and values that do harm.
- */
+/* What is known about fabric variables: their names, and values that
+ * do harm. */
 #include "fabrics/fabrics.h"
 #include "site.h"
 

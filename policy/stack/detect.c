@@ -241,7 +241,7 @@ void stack_detect(struct arena *arena, const struct command *command,
     if (command->container == CONTAINER_NONE)
         examine(&d);
     /* The user's own files count for any Open MPI that is named later. */
-    if (!d.params_read && stack->family != STACK_NONE)
+    if (!d.params_read)
         read_param_files(&d, NULL);
     if (arena->failed)
         stack_init(stack, STACK_UNKNOWN, "");

@@ -4,8 +4,7 @@
 
 /* The dynamic section and symbols of a 64-bit ELF file that a user supplies.
  * Everything is read with pread and checked, so a damaged or shrinking file
- * gives "not found" and never a signal.
- */
+ * gives "not found" and never a signal. */
 
 #include <elf.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* /etc/ld.so.cache. Before glibc 2.32 a table in an older format comes first.
- */
+/* /etc/ld.so.cache. Before glibc 2.32 a table in an older format
+ * comes first. */
 #include <string.h>
 
 #include "detect.h"

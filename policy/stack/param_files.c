@@ -25,8 +25,8 @@ static void take(struct stack *stack, const char *name, const char *value,
     }
 }
 
-/* "name = value", or "--mca name value". The value runs to the end of the line.
- */
+/* "name = value", or "--mca name value". The value runs to the end of
+ * the line. */
 static void parse_line(struct arena *arena, const char *line, size_t len,
                        enum mca_origin origin, struct stack *stack)
 {

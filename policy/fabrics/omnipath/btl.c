@@ -39,6 +39,20 @@ static bool within_ratio(const struct planner *p, int64_t contexts,
     return product(need, node_cpus) <= product(cpus, contexts);
 }
 
+/* What the step's fullest node would take if its ranks shared all they may. */
+static int64_t least_need_of_fullest(const struct planner *p,
+                                     const struct fitting *f)
+{
+    struct step fullest = *p->step;
+    struct planner there = *p;
+    struct fitting fitting = *f;
+
+    fullest.local_ranks = fullest.layout.most_ranks;
+    there.step = &fullest;
+    fitting.choices = f->ops->choices(&there, &f->demand, fullest.local_ranks);
+    return fitting_least_need(&there, &fitting);
+}
+
 /* A job that relies on the BTL may go beyond its share, to the largest node. */
 static bool fits_every_node(const struct planner *p, const struct fitting *f,
                             int64_t per_rank, int64_t contexts)
@@ -55,9 +69,8 @@ static bool fits_every_node(const struct planner *p, const struct fitting *f,
                     sized ? layout->dense_ranks
                           : larger(layout->most_ranks, layout->dense_ranks)),
             layout->dense_cpus);
-    if (per_rank == 1 && !f->choices.blocker && step_starts_ranks(p->step)
-        && p->confidence != STACK_GUESSED)
-        need = divide_up(need, p->settings->omnipath.max_ranks_per_context);
+    if (per_rank == 1 && step_starts_ranks(p->step))
+        need = least_need_of_fullest(p, f);
     return within_ratio(p, contexts, need,
                         larger(layout->most_cpus, p->node->cpus));
 }
@@ -72,10 +85,8 @@ static void warn_if_cards_differ(struct planner *p, const struct fitting *f,
     if (installed > cards && cards > 0 && !f->pool.restriction
         && fits_every_node(p, f, per_rank, active / cards * installed))
         plan_warn(p, "a card is down here, so this node drops the ofi BTL "
-                     "where a node with "
-                     "all its cards would keep it; the admin can set "
-                     "omnipath.contexts_per_cpu "
-                     "so that all agree");
+                     "where a node with all its cards would keep it; the admin "
+                     "can set omnipath.contexts_per_cpu so that all agree");
 }
 
 /* The reason to drop it, or NULL if there is room. */
@@ -99,8 +110,7 @@ static const char *shortage(struct planner *p, struct fitting *f)
     }
     return say(p,
                "with the ofi BTL, %ld rank%s on a node would take %ld "
-               "contexts, more than "
-               "the step can count on",
+               "contexts, more than the step can count on",
                layout->most_ranks, plural(layout->most_ranks),
                product(layout->most_ranks, usage.endpoints));
 }

@@ -9,11 +9,6 @@ static int64_t at_least_one(int64_t count)
     return larger(smaller(count, MAX_ENDPOINTS), 1);
 }
 
-static bool has(const struct planner *p, unsigned feature)
-{
-    return p->stack->family == STACK_UNKNOWN || stack_has(p->stack, feature);
-}
-
 /* PSM2 cannot drive a CN5000. */
 enum provider hfi_site_provider(const struct planner *p)
 {
@@ -32,7 +27,7 @@ static bool libfabric_offers(const struct planner *p, const char *provider,
                             ? env_value(p, "I_MPI_OFI_PROVIDER")
                             : NULL;
 
-    return has(p, feature)
+    return may_have(p, feature)
            && list_admits(text_or(intel, env_value(p, "FI_PROVIDER")),
                           provider);
 }
@@ -99,15 +94,15 @@ static void add_mtl(const struct planner *p, struct demand *d)
 
     if (!mca_admits(p, MCA_PML, "cm"))
         return;
-    if (has(p, HAS_MTL_PSM2) && mca_admits(p, MCA_MTL, "psm2")) {
-        /* It keeps a job of several ranks on one node to shared memory itself.
-         */
+    if (may_have(p, HAS_MTL_PSM2) && mca_admits(p, MCA_MTL, "psm2")) {
+        /* It keeps a job of several ranks on one node to shared
+         * memory itself. */
         const bool local = layout->nodes == 1 && layout->ranks > 1
                            && !env_value(p, "PSM2_DEVICES");
 
         d->main = local ? 0 : endpoints_on(p, PROVIDER_PSM2, 1);
         d->has_mtl = true;
-    } else if (has(p, HAS_MTL_OFI) && mca_admits(p, MCA_MTL, "ofi")
+    } else if (may_have(p, HAS_MTL_OFI) && mca_admits(p, MCA_MTL, "ofi")
                && libfabric_provider(p) != PROVIDER_AUTO) {
         const bool scalable =
             number_parse(sep) > 0 || (sep && field_parse_bool(sep) > 0);

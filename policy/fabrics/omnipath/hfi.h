@@ -72,12 +72,11 @@ bool psm2_uses_cards(const struct planner *p);
 struct pool {
     struct cards cards;
     int64_t supply[PLAN_MAX_CARDS];
-    int64_t smallest; /* card's contexts */
-    bool rails;       /* each rank opens every card */
-    bool near_rails;  /* or every near one */
-    bool pinnable;    /* the plan may choose each rank's card */
-    const char
-        *restriction; /* the variable that narrows or widens the choice */
+    int64_t smallest;        /* card's contexts */
+    bool rails;              /* each rank opens every card */
+    bool near_rails;         /* or every near one */
+    bool pinnable;           /* the plan may choose each rank's card */
+    const char *restriction; /* the variable that decides on the cards */
 };
 
 /* One entry for each active card, whichever of its ports is live. */
@@ -101,8 +100,8 @@ int64_t pool_pack(const struct planner *p, struct pool *pool,
 /* Seat them by nearness alone, as if the cards had no limit. */
 void pool_place_freely(const struct planner *p, struct pool *pool);
 
-/* The most contexts that the step should take, if it has `cores` of the node.
- */
+/* The most contexts that the step should take, if it has `cores` of
+ * the node. */
 int64_t pool_share(const struct planner *p, int64_t cores);
 
 /* A step's budget in the making. */
@@ -115,6 +114,9 @@ struct fitting {
 
 /* Read the demand, the cards and the choices from the present environment. */
 struct fitting fitting_survey(struct planner *p);
+
+/* The contexts that the step would need on a node of any size. */
+int64_t fitting_least_need(const struct planner *p, const struct fitting *f);
 
 /* Drop the ofi BTL if the step needs that. Return whether it was dropped. */
 bool btl_settle(struct planner *p, struct fitting *f);

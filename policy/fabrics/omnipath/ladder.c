@@ -99,8 +99,8 @@ static bool keep_off_the_card(struct planner *p, const struct fitting *f)
     return env_default(
         p, intel ? "I_MPI_FABRICS" : "PSM2_DEVICES", intel ? "shm" : "self,shm",
         (struct cause){EDIT_COSTLY, "omnipath.one_node", "shared memory only",
-                       "the ranks do not fit the card, and on "
-                       "one node they can do without it"});
+                       "the ranks do not fit the card, and on one node they "
+                       "can do without it"});
 }
 
 static void pin_cards(struct planner *p, struct fitting *f,
@@ -134,13 +134,11 @@ static const char *sharing_reason(const struct planner *p, int64_t taken)
 {
     return say(p,
                "%ld ranks share %ld hfi1 context%s, which is slower and leaves "
-               "no room "
-               "for a second endpoint",
+               "no room for a second endpoint",
                p->step->local_ranks, taken, plural(taken));
 }
 
-/* The contexts that the step would need on a node of any size. */
-static int64_t least_need(const struct planner *p, const struct fitting *f)
+int64_t fitting_least_need(const struct planner *p, const struct fitting *f)
 {
     const struct choices *c = &f->choices;
     const struct usage usage =
@@ -189,8 +187,9 @@ static struct usage fit_ranks(struct planner *p, struct fitting *f)
     pool_place_freely(p, &f->pool);
     if (keep_off_the_card(p, f))
         return (struct usage){0};
-    if (capped && larger(taken, least_need(p, f)) > job_share)
-        explain_over_share(p, larger(taken, least_need(p, f)), job_share);
+    if (capped && larger(taken, fitting_least_need(p, f)) > job_share)
+        explain_over_share(p, larger(taken, fitting_least_need(p, f)),
+                           job_share);
     else if (survives_shortage(p, f))
         explain_errors(p, f);
     else

@@ -41,8 +41,8 @@ static const char *describe_obstacle(const struct planner *p,
                f->demand.provider == PROVIDER_OPX ? "endpoints" : "ranks");
 }
 
-/* Whether the step would fit an idle node if the job asked for nothing special.
- */
+/* Whether the step would fit an idle node if the job asked for
+ * nothing special. */
 static bool fits_plainly(const struct planner *p, const struct fitting *f)
 {
     const int64_t endpoints = larger(p->settings->stack.endpoints, 1);
@@ -121,20 +121,20 @@ void explain_unfit(struct planner *p, const struct fitting *f)
 
 void explain_over_share(struct planner *p, int64_t need, int64_t share)
 {
-    plan_unfit(
-        p, (struct refusal){
-               .code = REFUSAL_POLICY,
-               .rule = "omnipath.enforce_share",
-               .message = say(
-                   p,
-                   "%ld ranks need %ld hfi1 contexts, but the job's share of "
-                   "this node, "
-                   "for %ld of its %ld cores, is %ld (omnipath.enforce_share)",
-                   p->step->local_ranks, need, p->step->job_cores,
-                   p->node->cores, share),
-               .way_out = "Ask for more cores with --cpus-per-task, or for "
-                          "whole nodes with --exclusive.",
-           });
+    const struct refusal refusal = {
+        .code = REFUSAL_POLICY,
+        .rule = "omnipath.enforce_share",
+        .message = say(p,
+                       "%ld ranks need %ld hfi1 contexts, but the "
+                       "job's share of this node, for %ld of its "
+                       "%ld cores, is %ld (omnipath.enforce_share)",
+                       p->step->local_ranks, need, p->step->job_cores,
+                       p->node->cores, share),
+        .way_out = "Ask for more cores with --cpus-per-task, or for "
+                   "whole nodes with --exclusive.",
+    };
+
+    plan_unfit(p, refusal);
 }
 
 /* Without osc/pt2pt, windows are left to osc/rdma, which uses the BTL. */
