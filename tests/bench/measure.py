@@ -1,0 +1,258 @@
+"""The measurements of tests/bench/run, made inside its allocation."""
+import collections
+import contextlib
+import json
+import os
+import random
+import re
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+LAB = Path(os.environ["LAB"])
+TOP = Path(__file__).resolve().parents[2]
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "60"))
+PLUGSTACK = LAB / "slurm/plugstack.conf"
+PLUGIN = PLUGSTACK.read_text().strip()
+AUDIT = (LAB / "policy.yaml").read_text().strip()
+PROGRAM = ["mpitest", "noinit"]  # links Open MPI, and exits at once
+
+
+def run(command, **options):
+    return subprocess.run(command, check=True, text=True,
+                          stdin=subprocess.DEVNULL, capture_output=True,
+                          **options)
+
+
+def timed(command, **options):
+    start = time.perf_counter()
+    run(command, **options)
+    return 1000 * (time.perf_counter() - start)
+
+
+def interleave(rounds, trials):
+    """Each trial's results, from rounds in which all run in a random order."""
+    results = {name: [] for name in trials}
+    for _ in range(rounds):
+        for name in random.sample(list(trials), len(trials)):
+            results[name].append(trials[name]())
+    return results
+
+
+def policy_file(name, text):
+    path = LAB / f"{name}.yaml"
+    path.write_text(f"{AUDIT}\n{text}")
+    return path
+
+
+def full_policy():
+    return policy_file("full", (TOP / "conf/examples/mixed.yaml").read_text())
+
+
+def many_rules():
+    return policy_file("rules", "rules:\n" + "".join(
+        f"  - name: rule-for-{i}\n"
+        f"    when: {{account: project{i}, nodes: {{min: 2}}}}\n"
+        f"    env: {{default: {{UCX_RNDV_THRESH: '{i}'}}}}\n"
+        for i in range(1000)))
+
+
+def srun(plugstack, tasks, *options):
+    PLUGSTACK.write_text(plugstack + "\n")
+    time.sleep(0.05)  # for the last step's slurmstepd to end
+    return timed(["srun", f"-n{tasks}", *options, *PROGRAM])
+
+
+def last_record():
+    lines = (LAB / "log/n1.jsonl").read_text().splitlines()
+    return next(line for line in reversed(lines) if '"event":"plan"' in line)
+
+
+def prolog_like_plugin(plugin, tasks):
+    srun(plugin, tasks)
+    path = LAB / "bin/prolog"
+    path.write_text("#!/bin/sh\n" + "".join(
+        f"echo export {edit['name']}={shlex.quote(edit['value'])}\n"
+        for edit in json.loads(last_record())["env"]))
+    path.chmod(0o755)
+    return f"--task-prolog={path}"
+
+
+def ratio(results, name):
+    """The median over rounds, and its 95% interval by the bootstrap."""
+    ratios = [a / b for a, b in zip(results[name], results["none"])]
+    medians = sorted(median(random.choices(ratios, k=len(ratios)))
+                     for _ in range(1000))
+    return f"{median(ratios):.3f} ({medians[25]:.3f}-{medians[974]:.3f})"
+
+
+def launch():
+    plugin = f"{PLUGIN} policy={full_policy()}"
+    print("tasks  no plugin  plugin, as a ratio   task prolog")
+    for tasks in (1, 64, 128):
+        prolog = prolog_like_plugin(plugin, tasks)
+        results = interleave(ROUNDS * (4 if tasks == 1 else 1), {
+            "none": lambda: srun("", tasks),
+            "plugin": lambda: srun(plugin, tasks),
+            "prolog": lambda: srun("", tasks, prolog)})
+        print(f"{tasks:5} {median(results['none']):7.1f} ms "
+              f" {ratio(results, 'plugin')}  {ratio(results, 'prolog')}")
+
+
+def between_stopwatches(plugin, variables=""):
+    return (f"optional {LAB}/bin/first.so {variables}\n{plugin}\n"
+            f"optional {LAB}/bin/last.so {LAB}/home/times")
+
+
+def hook_times(plugstack):
+    """Microseconds for the step and for a task, and slurmstepd's KiB."""
+    log = LAB / "home/times"
+    log.write_text("")
+    srun(plugstack, 64)
+    while " exit " not in log.read_text():
+        time.sleep(0.01)
+    times = collections.defaultdict(list)
+    for line in log.read_text().splitlines():
+        _, hook, nanoseconds, kib = line.split()
+        times[hook].append(int(nanoseconds) / 1000)
+        if hook == "user_init":
+            resident = int(kib)
+    before_start = ("init", "init_post_opt", "user_init")
+    return (sum(times[hook][0] for hook in before_start),
+            median(times["task_init"]),
+            sum(times["task_exit"] + times["exit"]), resident)
+
+
+def system_calls(plugstack):
+    """Those of one task's step within the hooks, and of the helper."""
+    trace = LAB / "home/trace"
+    slurmd = (LAB / "slurm/n1/slurmd.pid").read_text().strip()
+    with subprocess.Popen(["strace", "-f", "-o", trace, "-p", slurmd],
+                          stderr=subprocess.PIPE) as tracer:
+        tracer.stderr.readline()
+        srun(plugstack, 1)
+        time.sleep(1)
+        tracer.terminate()
+        tracer.communicate()
+    calls, inside = 0, set()
+    for line in trace.read_text(errors="replace").splitlines():
+        pid, call = line.split(maxsplit=1)
+        if call.startswith("getppid("):
+            inside.add(pid)
+        elif call.startswith("getpgrp("):
+            inside.discard(pid)
+        elif pid in inside:
+            calls += call[0].isalpha()
+            inside.update(re.findall(r"^\W*clone\b.* = (\d+)$", call))
+    return calls
+
+
+def hooks():
+    tasks = ",".join(["64", "63"] * 5000)
+    many_nodes = (f"SLURM_STEP_TASKS_PER_NODE={tasks} "
+                  "SLURM_JOB_CPUS_PER_NODE=128(x10000)")
+    stacks = {
+        "nothing": between_stopwatches(""),
+        "default policy": between_stopwatches(PLUGIN),
+        "full policy": between_stopwatches(f"{PLUGIN} policy={full_policy()}"),
+        "10,000 nodes": between_stopwatches(PLUGIN, many_nodes),
+        "1,000 rules": between_stopwatches(f"{PLUGIN} policy={many_rules()}")}
+    srun(stacks["10,000 nodes"], 64)
+    assert json.loads(last_record())["inputs"]["step"]["nodes"] == 10000
+    results = interleave(ROUNDS, {
+        name: lambda stack=stack: hook_times(stack)
+        for name, stack in stacks.items()})
+    figures = {name: [*map(median, zip(*results[name])), system_calls(stack)]
+               for name, stack in stacks.items()}
+    nothing = figures.pop("nothing")
+    print(f"{'':15} step us  task us  end us  resident KiB  system calls")
+    for name, own in figures.items():
+        print("{:15} {:7.0f} {:8.0f} {:7.0f} {:13.0f} {:13}".format(
+            name, *(a - b for a, b in zip(own, nothing))))
+
+
+@contextlib.contextmanager
+def stalled(path):
+    with subprocess.Popen(["stall", path], stdout=subprocess.PIPE) as staller:
+        assert staller.stdout.readline(), "stall needs root and fanotify"
+        yield
+        staller.terminate()
+
+
+def faults():
+    usual = median(srun("", 1) for _ in range(5))
+    huge = policy_file("huge", "#" * 50_000_000)
+    library = LAB / "home/libmpi.so.40"
+    library.touch()
+
+    def report(fault, milliseconds):
+        print(f"{fault:32} adds {milliseconds - usual:5.0f} ms")
+
+    report("a policy of 50 MB", srun(f"{PLUGIN} policy={huge}", 1))
+    with stalled(LAB / "nodes/n1/sys/class/infiniband/hfi1_0/nctxts"):
+        report("a sysfs file that blocks", srun(PLUGIN, 1))
+    with stalled(library):
+        report("a library on a hung path", timed(
+            ["srun", "-n1", f"--export=ALL,LD_LIBRARY_PATH={library.parent}",
+             "sh", "-c", ":"]))
+
+
+def instructions(command, **options):
+    report = run(["valgrind", "--tool=callgrind",
+                  "--callgrind-out-file=/dev/null", *command], **options)
+    return int(re.search(r"Collected : (\d+)", report.stderr)[1])
+
+
+def plan_instructions():
+    plan = ["fabric-policy", "plan", "--ntasks-per-node=64", "--inherit-env"]
+    idle = instructions(["fabric-policy", "--version"])
+    for name, options in {
+            "default policy": [],
+            "10,000 nodes": ["--nodes=10000"],
+            "1,000 rules": [f"--policy={many_rules()}"]}.items():
+        count = instructions([*plan, *options, "--", *PROGRAM]) - idle
+        print(f"plan, {name}: {count:,} instructions")
+
+
+def exec_cost():
+    rank = dict(os.environ, OMPI_COMM_WORLD_SIZE="64",
+                OMPI_COMM_WORLD_LOCAL_SIZE="64", OMPI_COMM_WORLD_RANK="0",
+                OMPI_COMM_WORLD_LOCAL_RANK="0")
+    results = interleave(10 * ROUNDS, {
+        "bare": lambda: timed(PROGRAM, env=rank),
+        "exec": lambda: timed(["fabric-policy", "exec", "--", *PROGRAM],
+                              env=rank)})
+    added = median(results["exec"]) - median(results["bare"])
+    print(f"exec adds {added:.2f} ms")
+
+
+def audit_cost():
+    srun(PLUGIN, 64)
+    head, tail = re.split(r'(?<="job":)\d+', last_record(), maxsplit=1)
+    path = LAB / "home/long.jsonl"
+    for lines in (100_000, 1_000_000):
+        with path.open("w") as log:
+            log.writelines(f"{head}{job}{tail}\n" for job in range(lines))
+        os.sync()
+        for query in ("--job=77777", "--verdict=adjust", "--summary"):
+            figures = run(["sh", "-c", 'command time -f "%e s, %M KiB" '
+                           f"fabric-policy audit {query} {path} >/dev/null"])
+            print(f"audit {query}, {lines:,} lines, "
+                  f"{path.stat().st_size >> 20} MiB: {figures.stderr.strip()}")
+
+
+def tool():
+    PLUGSTACK.write_text(PLUGIN + "\n")
+    plan_instructions()
+    exec_cost()
+    audit_cost()
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (launch, hooks, faults, tool)}
+    for name in sys.argv[1:] or parts:
+        print(f"== {name}", flush=True)
+        parts[name]()
