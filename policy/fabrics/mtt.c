@@ -108,10 +108,10 @@ static int64_t cap_for(const struct planner *p, const struct limit *limit)
 
     FOR_EACH (card, p->plan->cards) {
         const int64_t supply = limit->supply(p, card->device);
+        const int64_t ranks = ranks_on(p, card->device);
 
-        if (supply > 0 && ranks_on(p, card->device) > 0)
-            cap = smaller(cap, share_of(p, supply, p->step->job_cores)
-                                   / ranks_on(p, card->device));
+        if (supply > 0 && ranks > 0)
+            cap = smaller(cap, share_of(p, supply, p->step->job_cores) / ranks);
     }
     return cap == UNLIMITED ? UNKNOWN : larger(cap, 1);
 }

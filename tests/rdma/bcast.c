@@ -14,6 +14,7 @@ static int count_regions(int rank)
 
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) {
+        /* NOLINTNEXTLINE(cert-env33-c): a fixed command, in the test's VM */
         FILE *list = popen("rdma resource show mr", "r");
 
         for (int c; list && (c = getc(list)) != EOF;)

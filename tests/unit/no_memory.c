@@ -103,7 +103,7 @@ static const char *launch(struct arena *arena, const struct scenario *s)
     struct problems problems = {.arena = arena};
     struct setup setup;
     struct policy policy;
-    struct node node;
+    struct node node = {0};
     struct step step;
     struct stack stack;
     struct plan plan;

@@ -17,11 +17,11 @@ static const char *const policies[] = {
     "omnipath: {provider: opx}",
     "omnipath: {enforce_share: yes}",
     "omnipath: {ofi_btl: keep}",
-    "{infiniband: {queue_pairs: 400, regions: 999, devices: nearest, "
-    "tcp_over_ipoib: no}, fork_safety: off}",
+    ("{infiniband: {queue_pairs: 400, regions: 999, devices: nearest, "
+     "tcp_over_ipoib: no}, fork_safety: off}"),
     "{gni: {mr_mode: scalable, mdd_budget: 40}, slingshot: {devices: nearest}}",
-    "rules: [{when: {ranks_per_node: {min: 9}}, env: {exclude: {OMPI_MCA_btl: "
-    "uct}, force: {UCX_TLS: rc}, default: {R: '${rank}'}}}]",
+    ("rules: [{when: {ranks_per_node: {min: 9}}, env: {exclude: {OMPI_MCA_btl: "
+     "uct}, force: {UCX_TLS: rc}, default: {R: '${rank}'}}}]"),
 };
 
 /* Each has as many contexts, or whatever it counts, as cores. */
