@@ -22,9 +22,11 @@ PROGRAM = ["mpitest", "noinit"]  # links Open MPI, and exits at once
 
 
 def run(command, **options):
-    return subprocess.run(command, check=True, text=True,
-                          stdin=subprocess.DEVNULL, capture_output=True,
-                          **options)
+    result = subprocess.run(command, text=True, stdin=subprocess.DEVNULL,
+                            capture_output=True, **options)
+    if result.returncode:
+        raise RuntimeError(f"{command} failed: {result.stderr}")
+    return result
 
 
 def timed(command, **options):
@@ -152,8 +154,9 @@ def system_calls(plugstack):
 
 def hooks():
     tasks = ",".join(["64", "63"] * 5000)
-    many_nodes = (f"SLURM_STEP_TASKS_PER_NODE={tasks} "
-                  "SLURM_JOB_CPUS_PER_NODE=128(x10000)")
+    many_nodes = LAB / "many-nodes"
+    many_nodes.write_text(f"SLURM_STEP_TASKS_PER_NODE={tasks}\n"
+                          "SLURM_JOB_CPUS_PER_NODE=128(x10000)\n")
     stacks = {
         "nothing": between_stopwatches(""),
         "default policy": between_stopwatches(PLUGIN),
@@ -177,9 +180,11 @@ def hooks():
 @contextlib.contextmanager
 def stalled(path):
     with subprocess.Popen(["stall", path], stdout=subprocess.PIPE) as staller:
-        assert staller.stdout.readline(), "stall needs root and fanotify"
-        yield
-        staller.terminate()
+        try:
+            assert staller.stdout.readline(), "stall needs root and fanotify"
+            yield
+        finally:
+            staller.terminate()
 
 
 def faults():
@@ -197,7 +202,7 @@ def faults():
     with stalled(library):
         report("a library on a hung path", timed(
             ["srun", "-n1", f"--export=ALL,LD_LIBRARY_PATH={library.parent}",
-             "sh", "-c", ":"]))
+             "sh", "-c", "true"]))
 
 
 def instructions(command, **options):

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Two SPANK plugins that time whatever plugstack.conf lists between them.
  *
- * Built with -DFIRST, it starts the clock in each hook; its arguments,
- * NAME=VALUE, are put in the job's environment. Built without, and linked to
- * the first, it appends "STEP HOOK NANOSECONDS RESIDENT-KIB" to the file that
- * its argument names. getppid() and getpgrp() mark a timed span for strace. */
+ * Built with -DFIRST, it starts the clock in each hook; its argument names a
+ * file of NAME=VALUE lines for the job's environment. Built without, and linked
+ * to the first, it appends "STEP HOOK NANOSECONDS RESIDENT-KIB" to the file
+ * that its argument names. getppid() and getpgrp() mark a timed span for
+ * strace. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -43,14 +44,25 @@ __attribute__((constructor)) static void start(void)
     stopwatch_started = now();
 }
 
+static void set_variables(spank_t sp, const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *variable, *value;
+
+    if (!file)
+        return;
+    while (fscanf(file, " %m[^=]=%ms", &variable, &value) == 2) {
+        spank_setenv(sp, variable, value, 1);
+        free(variable);
+        free(value);
+    }
+    fclose(file);
+}
+
 static void hook(spank_t sp, const char *name, int ac, char **av)
 {
-    for (int i = 0; i < ac && !strcmp(name, "init_post_opt"); i++) {
-        char *variable = strndup(av[i], strcspn(av[i], "="));
-
-        spank_setenv(sp, variable, strchr(av[i], '=') + 1, 1);
-        free(variable);
-    }
+    if (ac > 0 && !strcmp(name, "user_init"))
+        set_variables(sp, av[0]);
     start();
 }
 
