@@ -40,7 +40,7 @@ transcript() {
     [ "${#files[@]}" -ge 1 ]
     for file in "${files[@]}"; do
         run -0 fabric-policy check --format json "$file"
-        is "$(json '.errors + .warnings | length')" 0
+        is "$(json '.problems | length')" 0
     done
 }
 
