@@ -12,38 +12,79 @@ enum {
     RISKY_RC = 32768,     /* more have failed, though well within max_qp */
 };
 
-static const char *const rc_names[] = {"rc",       "rc_v",    "rc_x",
-                                       "rc_verbs", "rc_mlx5", NULL};
-static const char *const dc_names[] = {"dc", "dc_x", "dc_mlx5", NULL};
-static const char *const ud_names[] = {"ud",       "ud_v",    "ud_x",
-                                       "ud_verbs", "ud_mlx5", NULL};
+enum family { RC, DC, UD };
+
+static const char *const family_aliases[] = {"rc", "dc", "ud"};
+
+/* UCX_TLS may give each by its name, by its own alias, by its family's or as
+ * "ib". Before UCX 1.15, excluding an alias of RC or DC also excludes the UD
+ * that they use for wire-up, so they are only ever excluded by name. */
+static const struct transport {
+    enum family family;
+    const char *name;
+    const char *alias;
+} transports[] = {
+    {RC, "rc_verbs", "rc_v"}, {RC, "rc_mlx5", "rc_x"}, {DC, "dc_mlx5", "dc_x"},
+    {UD, "ud_verbs", "ud_v"}, {UD, "ud_mlx5", "ud_x"},
+};
+
 static const char *const local_names[] = {"sm",    "shm",  "mm",
                                           "posix", "sysv", NULL};
 static const char *const gpu_names[] = {
     "cuda", "cuda_copy", "rocm", "rocm_copy", "ze", "ze_copy", NULL};
 
-/* Whether UCX_TLS leaves any of a family of transports. Its first name is the
- * alias for them all, and "ib" stands for rc, dc and ud together. */
-static bool allows(const char *tls, const char *const *family)
+static bool stands_for(const char *item, const struct transport *transport)
 {
-    const bool is_ib =
-        family == rc_names || family == dc_names || family == ud_names;
+    return text_equal(item, transport->name)
+           || text_equal(item, transport->alias)
+           || text_equal(item, family_aliases[transport->family])
+           || text_equal(item, "ib");
+}
 
+static bool is_rdma(const char *item)
+{
+    for (size_t i = 0; i < COUNT_OF(transports); i++)
+        if (stands_for(item, &transports[i]))
+            return true;
+    return false;
+}
+
+static bool admits(const char *tls, const struct transport *transport)
+{
+    const int spellings = list_admits(tls, transport->name)
+                          + list_admits(tls, transport->alias)
+                          + list_admits(tls, family_aliases[transport->family])
+                          + list_admits(tls, "ib");
+
+    return list_is_exclusion(tls) ? spellings == 4
+                                  : spellings > 0 || list_admits(tls, "all");
+}
+
+/* Whether UCX_TLS leaves any transport of the family. */
+static bool allows(const char *tls, enum family family)
+{
+    for (size_t i = 0; i < COUNT_OF(transports); i++)
+        if (transports[i].family == family && admits(tls, &transports[i]))
+            return true;
+    return false;
+}
+
+/* The same for transports of which the first name is an alias for all. */
+static bool allows_any(const char *tls, const char *const *names)
+{
     if (list_is_exclusion(tls))
-        return list_admits(tls, family[0])
-               && (!is_ib || list_admits(tls, "ib"));
-    for (const char *const *name = family; *name; name++)
+        return list_admits(tls, names[0]);
+    for (const char *const *name = names; *name; name++)
         if (list_admits(tls, *name))
             return true;
-    return list_admits(tls, "all") || (is_ib && list_admits(tls, "ib"));
+    return list_admits(tls, "all");
 }
 
 bool ucx_may_use_rdma(const struct planner *p)
 {
     const char *tls = env_value(p, "UCX_TLS");
 
-    return allows(tls, rc_names) || allows(tls, dc_names)
-           || allows(tls, ud_names);
+    return allows(tls, RC) || allows(tls, DC) || allows(tls, UD);
 }
 
 static bool uses_ucx(const struct planner *p)
@@ -78,8 +119,7 @@ static bool has_dc(struct cards cards)
 
 static bool forces_rc(const char *tls, bool dc)
 {
-    return allows(tls, rc_names) && !allows(tls, ud_names)
-           && !(dc && allows(tls, dc_names));
+    return allows(tls, RC) && !allows(tls, UD) && !(dc && allows(tls, DC));
 }
 
 /* The queue pairs of `local` ranks on one adapter, if all talk to all. */
@@ -88,33 +128,35 @@ static int64_t queue_pairs(const struct planner *p, const char *tls, bool dc,
 {
     const int64_t ranks = p->step->layout.ranks;
 
-    if (allows(tls, rc_names) && (ranks <= RC_MAX_PEERS || forces_rc(tls, dc)))
+    if (allows(tls, RC) && (ranks <= RC_MAX_PEERS || forces_rc(tls, dc)))
         return product(local,
-                       ranks + 1 - (allows(tls, local_names) ? local : 0));
-    if (dc && allows(tls, dc_names))
+                       ranks + 1 - (allows_any(tls, local_names) ? local : 0));
+    if (dc && allows(tls, DC))
         return local * DC_QPS_PER_RANK;
-    return allows(tls, ud_names) ? local : 0;
+    return allows(tls, UD) ? local : 0;
 }
 
-/* The list with RC replaced, and all else kept. UD stays beside DC, for an
+/* The list with RC replaced, and all but RDMA kept. UD stays beside DC, for an
  * adapter whose firmware turns out not to have it. */
 static const char *without_rc(const struct planner *p, const char *tls, bool dc,
                               bool drop_dc)
 {
-    const struct strings items = text_split(p->arena, tls, ",");
+    const bool excludes = list_is_exclusion(tls) || list_admits(tls, "all");
+    const char *own = excludes && !text_starts(tls, "^") ? "" : tls;
+    const struct strings items = text_split(p->arena, own + (*own == '^'), ",");
     struct text kept = {.arena = p->arena};
 
-    if (list_is_exclusion(tls) || list_admits(tls, "all")) {
-        tls = list_with(p->arena, list_is_exclusion(tls) ? tls : NULL, "ud");
-        tls = tls ? list_without(p->arena, tls, "rc") : NULL;
-        return tls && drop_dc ? list_without(p->arena, tls, "dc") : tls;
-    }
     FOR_EACH (item, items)
-        if (names_find(rc_names, *item) < 0 && names_find(dc_names, *item) < 0
-            && names_find(ud_names, *item) < 0 && !text_equal(*item, "ib"))
+        if (!is_rdma(*item))
             text_join(&kept, ",", *item);
-    text_join(&kept, ",", dc && !drop_dc ? "dc,ud" : "ud");
-    return text_str(&kept);
+    if (!excludes) {
+        text_join(&kept, ",", dc && !drop_dc ? "dc,ud" : "ud");
+        return text_str(&kept);
+    }
+    text_join(&kept, ",", "rc_verbs,rc_mlx5");
+    if (drop_dc || !allows(tls, DC))
+        text_join(&kept, ",", "dc_mlx5");
+    return say(p, "^%s", text_str(&kept));
 }
 
 static int64_t supply_of(const struct planner *p, const struct device *device)
@@ -146,8 +188,7 @@ static void fit(struct planner *p, bool dc, int64_t need, int64_t supply)
             "an adapter has %ld",
             local, p->step->layout.ranks, need, tls ? " with " : "",
             tls ? env_show(p, "UCX_TLS") : "", supply);
-    const bool curable =
-        fitting && queue_pairs(p, fitting, dc, local) <= supply;
+    const bool curable = queue_pairs(p, fitting, dc, local) <= supply;
 
     if (curable && p->may_trade
         && env_replace(p, "UCX_TLS", fitting,
@@ -165,7 +206,7 @@ static void fit(struct planner *p, bool dc, int64_t need, int64_t supply)
                });
 }
 
-static void check_own_list(struct planner *p)
+static void check_own_list(struct planner *p, bool dc)
 {
     const char *tls = env_value(p, "UCX_TLS");
 
@@ -174,7 +215,14 @@ static void check_own_list(struct planner *p)
                   "%s leaves UCX no RDMA transport, so traffic between nodes "
                   "will use TCP or fail",
                   env_show(p, "UCX_TLS"));
-    if (p->step->gpus > 0 && !list_is_exclusion(tls) && !allows(tls, gpu_names))
+    else if (p->step->layout.nodes > 1 && list_is_exclusion(tls)
+             && !list_admits(tls, "rc") && !(dc && allows(tls, DC)))
+        plan_warn(p,
+                  "before UCX 1.15, %s excludes UD too, which leaves only TCP; "
+                  "write rc_verbs,rc_mlx5 in place of rc",
+                  env_show(p, "UCX_TLS"));
+    if (p->step->gpus > 0 && !list_is_exclusion(tls)
+        && !allows_any(tls, gpu_names))
         plan_warn(
             p, "%s leaves UCX unable to copy GPU memory; add cuda, rocm or ze",
             env_show(p, "UCX_TLS"));
@@ -206,7 +254,7 @@ static void plan(struct planner *p)
 
     if (!stack_is_final(p) || !uses_ucx(p))
         return;
-    check_own_list(p);
+    check_own_list(p, dc);
     hint_size(p);
     if (need >= WORTH_ASKING && supply == UNLIMITED)
         p->plan->wanted |= QUERY_MAX_QP;

@@ -61,13 +61,13 @@ load ../lib
     plan roce 64x64 stack=mpich UCX_TLS=rc,sm
     is "$(var UCX_TLS)" sm,ud
     plan connectx6 16x128 stack=mpich UCX_TLS=^ud,dc,tcp
-    is "$(var UCX_TLS)" ^dc,tcp,rc
+    is "$(var UCX_TLS)" ^tcp,rc_verbs,rc_mlx5,dc_mlx5
     plan connectx6 16x128 stack=mpich,strict UCX_TLS=rc,sm
     is "$(verdict)" "refuse user_env 78"
 }
 
 @test "a small queue-pair budget rules out RC, then DC, then the step" {
-    for pair in 5000:^rc 1000:^rc,dc; do
+    for pair in 5000:^rc_verbs,rc_mlx5 1000:^rc_verbs,rc_mlx5,dc_mlx5; do
         policy <<<"infiniband: {queue_pairs: ${pair%:*}}"
         plan connectx6 2x128 stack=openmpi-4.1
         is "$(var UCX_TLS)" "${pair#*:}"
@@ -75,6 +75,13 @@ load ../lib
     policy <<<'infiniband: {queue_pairs: 100}'
     plan connectx6 2x128 stack=openmpi-4.1
     is "$(verdict) $(suggestion)" "refuse layout 78 3x86"
+}
+
+@test "an exclusion of the alias rc, which can take UD with it, gets a warning" {
+    plan roce 2x4 stack=mpich UCX_TLS=^rc
+    warns "excludes UD too"
+    plan roce 2x4 stack=mpich UCX_TLS=^rc_verbs,rc_mlx5
+    is "$(json .warnings) $(json '.budgets[0].after')" "[] 4"
 }
 
 @test "lists that drop GPU copies or all RDMA get a warning" {

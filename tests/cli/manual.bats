@@ -45,14 +45,15 @@ transcript() {
 }
 
 @test "each command of the tool that the manual names has the options shown" {
-    local command rest option checked=0
+    local command rest word checked=0
     while read -r _ command rest; do
         run -0 fabric-policy "$command" --help
-        for option in $(grep -o -e ' --[a-z][a-z-]*' <<<" ${rest%% -- *}"); do
-            has "$option"
+        for word in ${rest%%-- *}; do
+            [[ $word == --[a-z]* ]] || continue
+            has " ${word%%=*}"
             checked=$((checked + 1))
         done
-    done < <(grep -ohE '(^|[`(]|mpirun |pmix |sudo )fabric-policy [a-z]+[^`)]*' "${PAGES[@]}" |
+    done < <(grep -ohE "(^|[\`(]|mpirun |pmix |sudo )fabric-policy [a-z]+[^\`)]*" "${PAGES[@]}" |
         grep -o 'fabric-policy .*')
     [ "$checked" -ge 20 ]
 }
