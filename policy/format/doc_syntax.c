@@ -15,6 +15,7 @@ static const struct {
     {"control characters", "save the file as UTF-8 text"},
     {"end of stream", "a quote is not closed, or the file is cut short"},
     {"tab character", "indent with spaces, not tabs"},
+    {"no-break space", "replace it with a plain one"},
     {"mapping values are not allowed",
      "check the indentation, and put a value in quotes if it holds \": \""},
     {"expected key", "check the indentation"},
@@ -35,15 +36,32 @@ static struct place place_of_offset(const char *file, const char *bytes,
     return place;
 }
 
-static bool line_starts_with_tab(const char *bytes, size_t size, unsigned line)
+static size_t start_of_line(const char *bytes, size_t size, size_t line)
 {
     size_t i = 0;
 
     for (; i < size && line > 1; i++)
         line -= bytes[i] == '\n';
+    return i;
+}
+
+static bool line_starts_with_tab(const char *bytes, size_t size, unsigned line)
+{
+    size_t i = start_of_line(bytes, size, line);
+
     while (i < size && (bytes[i] == ' ' || bytes[i] == '\0'))
         i++;
     return i < size && bytes[i] == '\t';
+}
+
+/* Text from a web page has these after a key's colon, where they look right.
+ * libyaml may stumble only lines later. */
+static const char *false_space(const char *bytes, size_t size, unsigned line)
+{
+    static const char colon_and_nbsp[] = ":\xc2\xa0";
+
+    return memmem(bytes, start_of_line(bytes, size, (size_t)line + 1),
+                  colon_and_nbsp, strlen(colon_and_nbsp));
 }
 
 static const char *cure_for(const char *problem)
@@ -62,18 +80,23 @@ void doc_report_syntax(const yaml_parser_t *parser, const char *file,
     struct place place = {file, (unsigned)parser->problem_mark.line + 1,
                           (unsigned)parser->problem_mark.column + 1};
     const char *context = "";
+    const char *colon = false_space(bytes, size, place.line);
 
     if (parser->error == YAML_MEMORY_ERROR) {
         problems->arena->failed = true;
         return;
     }
-    if (parser->error == YAML_READER_ERROR && parser->problem_offset <= size)
+    if (parser->error == YAML_READER_ERROR && parser->problem_offset <= size) {
         place = place_of_offset(file, bytes, parser->problem_offset);
-    else if (line_starts_with_tab(bytes, size, place.line))
+    } else if (line_starts_with_tab(bytes, size, place.line)) {
         problem = "found a tab character";
-    else if (parser->context && parser->context_mark.line + 1 != place.line)
+    } else if (colon) {
+        place = place_of_offset(file, bytes, (size_t)(colon + 1 - bytes));
+        problem = "found a no-break space";
+    } else if (parser->context && parser->context_mark.line + 1 != place.line) {
         context = arena_printf(problems->arena, " %s from line %zu",
                                parser->context, parser->context_mark.line + 1);
+    }
     problem_error(problems, place, "%s%s; %s", problem, context,
                   cure_for(problem));
 }

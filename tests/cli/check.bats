@@ -54,6 +54,7 @@ help_url: "a\\0b"|NUL
 rules: [{when: {driver: *mlx}}]|put a glob in quotes
 rules: [{when: {node: [n[1-4]]}}]|in quotes
 omnipath:\n\treserve: 1|2:1: found a tab character; indent with spaces
+mode: off\nmpirun:\xc2\xa0agent\nrules: []|2:8: found a no-break space
 mode: off\n# caf\xe9 au lait|2:7: invalid trailing UTF-8 octet; save the file as UTF-8
 mode: off\n---\nmode: adjust|2:1: a second YAML document
 help_url: "cut sh|the file is cut short
