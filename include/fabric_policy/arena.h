@@ -17,6 +17,8 @@
 
 struct arena {
     struct arena_block *blocks;
+    char *spare; /* the unused start of the last shared block */
+    size_t spare_bytes;
     bool failed;
 };
 

@@ -6,13 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each allocation is its own block, so sanitizers see every boundary. */
+/* Small allocations share a block. For tests each can have its own, so that
+ * every boundary is guarded and every allocation can be made to fail. */
+#if defined(__SANITIZE_ADDRESS__) || defined(ARENA_UNSHARED)
+enum { SHARED_BLOCK_BYTES = 0 };
+#else
+enum { SHARED_BLOCK_BYTES = 8192 };
+#endif
+
 struct arena_block {
     struct arena_block *next;
     max_align_t data[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+static void *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = NULL;
 
@@ -27,6 +34,24 @@ void *arena_alloc(struct arena *arena, size_t size)
     return block->data;
 }
 
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    const size_t unit = _Alignof(max_align_t);
+    char *memory;
+
+    if (size == 0 || size > SHARED_BLOCK_BYTES / 8)
+        return add_block(arena, size);
+    size = (size + unit - 1) / unit * unit;
+    if (size > arena->spare_bytes) {
+        if (!(memory = add_block(arena, SHARED_BLOCK_BYTES)))
+            return NULL;
+        arena->spare = memory;
+        arena->spare_bytes = SHARED_BLOCK_BYTES;
+    }
+    arena->spare_bytes -= size;
+    return arena->spare + arena->spare_bytes;
+}
+
 void arena_release(struct arena *arena)
 {
     while (arena->blocks) {
@@ -35,7 +60,7 @@ void arena_release(struct arena *arena)
         free(arena->blocks);
         arena->blocks = next;
     }
-    arena->failed = false;
+    *arena = (struct arena){0};
 }
 
 int arena_check(const struct arena *arena, struct fp_error *err)
