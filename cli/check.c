@@ -74,6 +74,7 @@ static int check(struct arena *arena, const struct check_options *o,
     struct fp_error err;
 
     site_find(arena, &o->sources, &site);
+    warn_of_site_error(&site);
     if (setup_load_policy(&site.setup, 0, &policy, &problems, &err) == 0) {
         policy_lint(&policy, &problems);
         problems_conclude(&problems, &err);

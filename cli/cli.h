@@ -89,12 +89,18 @@ struct sources {
 void site_find(struct arena *arena, const struct sources *sources,
                struct site *site);
 
-/* These print what is wrong (inputs.c). */
-int print_problems(struct problems *problems, const struct fp_error *err);
+/* The engine's inputs (inputs.c). */
+
+void warn_of_site_error(const struct site *site);
+
+/* The node of --node, or else that of sysfs. */
+int read_node(const struct sources *sources, const struct site *site,
+              enum node_depth depth, struct node *node,
+              struct problems *problems, struct fp_error *err);
+
+/* These two print what is wrong. */
 int load_policy(struct arena *arena, const struct site *site,
                 struct policy *policy);
-
-/* The same for the node (node.c). */
 int load_node(struct arena *arena, const struct sources *sources,
               const struct site *site, enum node_depth depth,
               struct node *node);

@@ -27,17 +27,11 @@ int in_job_plan(struct arena *arena, struct in_job *job, struct fp_error *err)
 
     if (job->site.error)
         return errorf(err, "%s", job->site.error);
-    if (setup_load_policy(setup, 0, &job->policy, &problems, err) < 0)
+    if (setup_load_policy(setup, 0, &job->policy, &problems, err) < 0
+        || read_node(&job->sources, &job->site, NODE_FOR_LAUNCH, &job->node,
+                     &problems, err)
+               < 0)
         return -1;
-    if (job->sources.node ? load_node(arena, &job->sources, &job->site,
-                                      NODE_FOR_LAUNCH, &job->node)
-                                < 0
-                          : node_read_sysfs(arena, setup->sysroot,
-                                            NODE_FOR_LAUNCH, &job->node, err)
-                                < 0)
-        return job->sources.node
-                   ? errorf(err, "%s cannot be used", job->sources.node)
-                   : -1;
     describe_self(arena, &job->policy, &job->step);
     launcher_read_share(&job->node, &job->step);
     stack_detect(arena, &job->step.command, job->step.env, &job->stack);

@@ -4,12 +4,16 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli.h"
+#include "fabric_policy/file.h"
 
-int print_problems(struct problems *problems, const struct fp_error *err)
+enum { MAX_XML_BYTES = 16 << 20 };
+
+static int print_problems(struct problems *problems, const struct fp_error *err)
 {
     FOR_EACH (problem, problems->list)
         fprintf(stderr, "%s\n", problem_format(problems->arena, problem));
@@ -18,12 +22,19 @@ int print_problems(struct problems *problems, const struct fp_error *err)
     return -1;
 }
 
+void warn_of_site_error(const struct site *site)
+{
+    if (site->error)
+        cli_warn("%s:%u: %s", site->line.file, site->line.line, site->error);
+}
+
 int load_policy(struct arena *arena, const struct site *site,
                 struct policy *policy)
 {
     struct problems problems = {.arena = arena};
     struct fp_error err;
 
+    warn_of_site_error(site);
     if (setup_load_policy(&site->setup, 0, policy, &problems, &err) < 0)
         return print_problems(&problems, &err);
     return 0;
@@ -32,6 +43,62 @@ int load_policy(struct arena *arena, const struct site *site,
 bool node_is_live(const struct sources *sources, const struct site *site)
 {
     return !sources->node && !*site->setup.sysroot;
+}
+
+static bool is_xml(const struct text *content)
+{
+    const char *start = text_str(content);
+
+    start += strspn(start, "\xef\xbb\xbf \t\r\n");
+    return text_starts(start, "<?xml") || text_starts(start, "<topology")
+           || text_starts(start, "<!DOCTYPE");
+}
+
+static int read_node_file(const char *path, struct node *node,
+                          struct problems *problems, struct fp_error *err)
+{
+    struct text content = {.arena = problems->arena};
+    const struct doc *doc;
+    struct fp_error cause;
+
+    if (file_read(path, MAX_XML_BYTES, &content, err) < 0)
+        return -1;
+    if (is_xml(&content))
+        return node_from_topology(problems->arena, &content, node, &cause) < 0
+                   ? errorf(err, "%s: %s", path, cause.text)
+                   : 0;
+    if (content.len > DOC_MAX_BYTES)
+        return errorf(err, "%s: larger than the limit of %d KiB", path,
+                      DOC_MAX_BYTES >> 10);
+    if ((doc = doc_parse(path, text_str(&content), content.len, problems)))
+        node_from_doc(doc, node, problems);
+    return problems_conclude(problems, err);
+}
+
+int read_node(const struct sources *sources, const struct site *site,
+              enum node_depth depth, struct node *node,
+              struct problems *problems, struct fp_error *err)
+{
+    if (sources->node && sources->sysroot)
+        return errorf(err, "give --node or --sysroot, not both");
+    if (sources->node)
+        return read_node_file(sources->node, node, problems, err);
+    return node_read_sysfs(problems->arena, site->setup.sysroot, depth, node,
+                           err);
+}
+
+int load_node(struct arena *arena, const struct sources *sources,
+              const struct site *site, enum node_depth depth, struct node *node)
+{
+    struct problems problems = {.arena = arena};
+    struct fp_error err;
+
+    if (read_node(sources, site, depth, node, &problems, &err) < 0)
+        return print_problems(&problems, &err);
+    if (depth == NODE_DETAILED && node_is_live(sources, site)
+        && node->devices.count)
+        node_query_verbs(node, QUERY_COPY_ON_FORK | QUERY_MAX_QP);
+    return 0;
 }
 
 int compute_plan(struct arena *arena, const struct request *request,

@@ -109,8 +109,7 @@ bool launcher_read(struct arena *arena, struct step *step, struct rank *rank,
 void launcher_read_share(const struct node *node, struct step *step)
 {
     const int64_t cpus = number(step, "SLURM_CPUS_ON_NODE");
-    const int64_t threads =
-        node->cores > 0 ? larger(node->cpus / node->cores, 1) : 1;
+    const int64_t threads = node_threads(node);
 
     step->job_cores =
         cpus > 0 ? smaller(divide_up(cpus, threads), CPUSET_SIZE) : node->cores;

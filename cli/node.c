@@ -1,62 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* fabric-policy node */
 #include <stdio.h>
-#include <string.h>
 
 #include "cli.h"
-#include "fabric_policy/file.h"
-
-enum { MAX_XML_BYTES = 16 << 20 };
-
-static bool is_xml(const struct text *content)
-{
-    const char *start = text_str(content);
-
-    start += strspn(start, "\xef\xbb\xbf \t\r\n");
-    return text_starts(start, "<?xml") || text_starts(start, "<topology")
-           || text_starts(start, "<!DOCTYPE");
-}
-
-static int read_node_file(struct arena *arena, const char *path,
-                          struct node *node)
-{
-    struct problems problems = {.arena = arena};
-    struct text content = {.arena = arena};
-    const struct doc *doc;
-    struct fp_error err;
-
-    if (file_read(path, MAX_XML_BYTES, &content, &err) < 0)
-        return -cli_fail("%s", err.text);
-    if (is_xml(&content))
-        return node_from_topology(arena, &content, node, &err) < 0
-                   ? -cli_fail("%s: %s", path, err.text)
-                   : 0;
-    if (content.len > DOC_MAX_BYTES)
-        return -cli_fail("%s: larger than the limit of %d KiB", path,
-                         DOC_MAX_BYTES >> 10);
-    if ((doc = doc_parse(path, text_str(&content), content.len, &problems)))
-        node_from_doc(doc, node, &problems);
-    return problems_conclude(&problems, &err) < 0
-               ? print_problems(&problems, &err)
-               : 0;
-}
-
-int load_node(struct arena *arena, const struct sources *sources,
-              const struct site *site, enum node_depth depth, struct node *node)
-{
-    struct fp_error err;
-
-    if (sources->node && sources->sysroot)
-        return -cli_fail("give --node or --sysroot, not both");
-    if (sources->node)
-        return read_node_file(arena, sources->node, node);
-    if (node_read_sysfs(arena, site->setup.sysroot, depth, node, &err) < 0)
-        return -cli_fail("%s", err.text);
-    if (depth == NODE_DETAILED && node_is_live(sources, site)
-        && node->devices.count)
-        node_query_verbs(node, QUERY_COPY_ON_FORK | QUERY_MAX_QP);
-    return 0;
-}
 
 struct node_options {
     struct sources sources;

@@ -101,6 +101,17 @@ static int reject(struct arena *arena, const struct subcommand *command,
                     text_brief(arena, name), command->name);
 }
 
+/* getopt takes any prefix, and so could mistake an option of srun's, such as
+ * --mem, for one of ours. Return the word if it was cut short. */
+static const char *abbreviation(const struct field *option, char **argv)
+{
+    const char *word =
+        argv[optarg == argv[optind - 1] ? optind - 2 : optind - 1];
+
+    return strcspn(word, "=") == strlen("--") + strlen(option->name) ? NULL
+                                                                     : word;
+}
+
 /* A command that takes a program stops at its first operand. */
 struct strings cli_parse(struct arena *arena, const struct subcommand *command,
                          struct fields options, void *record, int argc,
@@ -108,6 +119,7 @@ struct strings cli_parse(struct arena *arena, const struct subcommand *command,
 {
     const char *letters = strstr(command->operands, "PROGRAM") ? "+:h" : ":h";
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    const char *word;
 
     for (size_t i = 0; i < options.count && i < MAX_OPTIONS; i++)
         table[i + 1] = (struct option){
@@ -126,6 +138,8 @@ struct strings cli_parse(struct arena *arena, const struct subcommand *command,
                         optopt > 0 && optopt < FIRST_CODE
                             ? arena_printf(arena, "-%c", optopt)
                             : argv[optind - 1]));
+        if ((word = abbreviation(&options.at[code - FIRST_CODE], argv)))
+            exit(reject(arena, command, options, code, word));
         if (store(arena, &options.at[code - FIRST_CODE], optarg, record) != 0)
             exit(EXIT_USAGE);
     }

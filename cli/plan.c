@@ -19,6 +19,7 @@ static const struct field options[] = {
     OPTION_STATE(what_if),
     {OPTION(ranks_per_node, "ntasks-per-node", NUMBER), .min = 1,
      .max = STEP_MAX_LOCAL_RANKS, .help = "N\tthe ranks on each node"},
+    {OPTION(ranks, "ntasks", NUMBER), .min = 1, .max = INT32_MAX, .help = "N\tthe ranks on all nodes"},
     {OPTION(nodes, "nodes", NUMBER), .min = 1, .max = STEP_MAX_NODES,
      .help = "N\tthe step's nodes (1; with --sweep, 2)"},
     {OPTION(cores, "cores", NUMBER), .min = 1, .max = CPUSET_SIZE,
@@ -52,15 +53,15 @@ void what_if_lay_out(const struct what_if *w, const struct node *node,
                      int64_t ranks_per_node, struct step *step)
 {
     const int64_t cores = w->cores > 0 ? w->cores : node->cores;
-    const int64_t threads =
-        node->cores > 0 ? larger(node->cpus / node->cores, 1) : 1;
+    const int64_t threads = node_threads(node);
+    const int64_t ranks = w->ranks > 0 ? w->ranks : ranks_per_node * w->nodes;
 
     step->cores = (struct cpuset){0};
     cpuset_add_range(&step->cores, 0, larger(cores, 0));
     step->job_cores = w->exclusive ? larger(node->cores, cores) : cores;
     step->local_ranks = ranks_per_node;
     step->layout =
-        layout_even(ranks_per_node * w->nodes, ranks_per_node,
+        layout_even(ranks, ranks_per_node,
                     step->job_cores > 0 ? step->job_cores * threads : UNKNOWN);
     step->layout_source = "options";
 }
@@ -127,12 +128,37 @@ static void examine_program(struct arena *arena, const struct step *step,
     stack_detect(arena, &command, step->env, stack);
 }
 
+/* --ntasks and one of the other two counts give the third. */
+static int spread_ranks(struct what_if *w)
+{
+    int64_t nodes;
+
+    if (w->sweep)
+        return cli_fail("give --ntasks or --sweep, not both");
+    if (w->ranks_per_node < 0)
+        w->ranks_per_node = divide_up(w->ranks, larger(w->nodes, 1));
+    w->ranks_per_node = smaller(w->ranks_per_node, w->ranks);
+    nodes = divide_up(w->ranks, w->ranks_per_node);
+    if (w->ranks_per_node > STEP_MAX_LOCAL_RANKS || nodes > STEP_MAX_NODES)
+        return cli_fail("--ntasks: the limits are %d ranks on each of %d nodes",
+                        STEP_MAX_LOCAL_RANKS, STEP_MAX_NODES);
+    if (w->nodes > 0 && w->nodes != nodes)
+        return cli_fail("%ld ranks, at %ld on each node, fill %ld node%s and "
+                        "not %ld; leave --nodes out",
+                        w->ranks, w->ranks_per_node, nodes, plural(nodes),
+                        w->nodes);
+    w->nodes = nodes;
+    return 0;
+}
+
 static int check_options(struct what_if *w)
 {
+    if (w->ranks > 0 && spread_ranks(w) != 0)
+        return EXIT_USAGE;
     if (w->nodes < 0)
         w->nodes = w->sweep ? 2 : 1;
     if (w->ranks_per_node < 0 && !w->sweep)
-        return cli_fail("plan needs --ntasks-per-node, or --sweep");
+        return cli_fail("plan needs --ntasks-per-node, --ntasks or --sweep");
     if (!w->sweep && w->rank >= w->ranks_per_node)
         return cli_fail("--rank: expected a local rank below %ld, found %ld",
                         w->ranks_per_node, w->rank);
@@ -210,6 +236,10 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
     describe_step(arena, &w, &site, command, &step);
     if ((status = check_words(arena, &request, &done)) != 0 || done)
         return status;
+    if (site.setup.max_mode < MODE_ADJUST)
+        cli_warn("the plugin has max_mode=%s, so a launch would not act on "
+                 "this plan",
+                 mode_names[site.setup.max_mode]);
     examine_program(arena, &step, &stack);
     /* Only root can read the ledger; others plan by the free counts alone. */
     if (w.sources.state || (!w.sources.node && !w.sources.sysroot))

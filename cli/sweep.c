@@ -34,6 +34,9 @@ static const char *outcome_of(struct arena *arena, const struct plan *plan)
         }
     if (plan->may_fail)
         text_add(&out, "; warned that it may not fit");
+    else if (plan->warnings.count)
+        text_addf(&out, "; %zu warning%s", plan->warnings.count,
+                  plural((int64_t)plan->warnings.count));
     if (plan->rules.count)
         text_addf(&out, "; rules: %s", strings_join(arena, plan->rules, ", "));
     return text_str(&out);
@@ -91,7 +94,9 @@ int sweep(struct arena *arena, const struct what_if *w, struct request request,
     const int64_t limit =
         w->ranks_per_node > 0 ? w->ranks_per_node : DEFAULT_LIMIT;
     struct ranges ranges = {0};
+    struct node idle;
 
+    request = request_when_idle(arena, request, &idle);
     request.verdict_only = true;
     for (int64_t ranks = 1; ranks <= limit; ranks++) {
         struct arena scratch = {0};

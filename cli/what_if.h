@@ -12,6 +12,7 @@ struct what_if {
     bool sweep;
     int64_t rank;
 
+    int64_t ranks;
     int64_t ranks_per_node;
     int64_t nodes;
     int64_t cores;
@@ -38,7 +39,7 @@ struct what_if {
 void what_if_lay_out(const struct what_if *w, const struct node *node,
                      int64_t ranks_per_node, struct step *step);
 
-/* Print one table over ranks per node. `step` is the request's. */
+/* Print one table over ranks on an idle node. `step` is the request's. */
 int sweep(struct arena *arena, const struct what_if *w, struct request request,
           struct step *step);
 

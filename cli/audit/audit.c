@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* fabric-policy audit */
+#include <errno.h>
+#include <fts.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +22,7 @@ struct query {
     struct record *record;
     struct summary *summary;
     struct replay replay;
+    size_t accepted;
     size_t damaged;
     const char *first_damaged;
 };
@@ -50,6 +53,7 @@ static bool handle(struct arena *scratch, struct query *q)
     const bool is_plan = text_equal(record->values[M_EVENT], "plan");
     const struct doc *doc = NULL;
 
+    q->accepted++;
     if (q->summary) {
         summary_add(q->summary, record);
         return true;
@@ -140,38 +144,61 @@ static int find_site_logs(struct arena *arena, const struct query *q,
                    policy.settings.audit.file);
 }
 
-/* A directory stands for its files, and for those of each node's directory in
- * it. */
+/* Every file below `dir`, but for hidden ones. */
+static int add_tree(struct arena *arena, const char *dir, struct strings *files)
+{
+    char *const roots[] = {(char *)dir, NULL};
+    FTS *tree = fts_open(roots, FTS_LOGICAL, NULL);
+    const size_t before = files->count;
+
+    if (!tree)
+        return cli_fail("%s: %s", dir, strerror(errno));
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_F)
+            LIST_ADD(arena, *files, arena_printf(arena, "%s", entry->fts_path));
+        else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
+            cli_warn("%s: %s", entry->fts_path, strerror(entry->fts_errno));
+    }
+    fts_close(tree);
+    if (files->count == before)
+        return cli_fail("%s holds no files", dir);
+    qsort(files->at + before, files->count - before, sizeof(*files->at),
+          older_first);
+    return 0;
+}
+
 static int find_logs(struct arena *arena, const struct query *q,
                      struct strings operands, struct strings *files)
 {
     FOR_EACH (operand, operands) {
-        const size_t before = files->count;
         struct stat st;
 
-        if (stat(*operand, &st) < 0 || !S_ISDIR(st.st_mode)) {
+        if (stat(*operand, &st) < 0 || !S_ISDIR(st.st_mode))
             LIST_ADD(arena, *files, *operand);
-            continue;
-        }
-        add_matches(arena, arena_printf(arena, "%s/*", *operand), files);
-        add_matches(arena, arena_printf(arena, "%s/*/*", *operand), files);
-        if (files->count == before)
-            return cli_fail("%s holds no files", *operand);
+        else if (add_tree(arena, *operand, files) != 0)
+            return EXIT_USAGE;
     }
     return operands.count ? 0 : find_site_logs(arena, q, files);
 }
 
 static int prepare(struct arena *arena, struct query *q)
 {
-    struct site site = {.setup.policy = q->replay_policy};
+    const struct sources replayed = {.policy = q->replay_policy};
+    struct site site;
     struct fp_error err;
 
     if (q->summarize && q->replay_policy)
         return cli_fail("give --summary or --replay, not both");
     if (filter_prepare(arena, &q->filter, &err) < 0)
         return cli_fail("%s", err.text);
-    if (q->replay_policy && load_policy(arena, &site, &q->replay.policy) < 0)
-        return EXIT_USAGE;
+    if (q->replay_policy) {
+        site_find(arena, &replayed, &site);
+        if (load_policy(arena, &site, &q->replay.policy) < 0)
+            return EXIT_USAGE;
+        q->replay.max_mode = site.setup.max_mode;
+    }
     q->replay.format = q->format;
     q->in_full |= q->filter.job != NULL;
     q->record = arena_alloc(arena, sizeof(*q->record));
@@ -200,6 +227,9 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
     }
     if (q.replay_policy)
         replay_print_totals(&q.replay);
+    else if (!q.accepted && !q.summarize && q.format == FORMAT_TEXT
+             && status == 0)
+        cli_warn("no record matches");
     if (q.damaged)
         cli_warn("skipped %zu damaged line%s, the first at %s", q.damaged,
                  plural((int64_t)q.damaged), q.first_damaged);

@@ -77,6 +77,7 @@ void summary_destroy(struct summary *summary);
 /* Planning again (replay.c). */
 struct replay {
     struct policy policy;
+    enum mode max_mode;
     enum format format;
     size_t steps;
     size_t changed;

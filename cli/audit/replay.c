@@ -2,8 +2,11 @@
 /* fabric-policy audit --replay: plan logged steps again under
  * another policy. */
 #include <stdio.h>
+#include <string.h>
 
 #include "record.h"
+
+enum { COMPARED_BYTES = 512 };
 
 struct change {
     const char *name;
@@ -12,8 +15,10 @@ struct change {
 };
 
 struct changes {
-    struct change *at;
-    size_t count;
+    LIST(struct change) env;
+    struct strings new_warnings;
+    struct strings lost_warnings;
+    bool was_enforced;
 };
 
 struct inputs {
@@ -65,10 +70,9 @@ static const char *shown(const char *value)
     return text_or(value, "(unset)");
 }
 
-static struct changes compare(struct arena *arena, const struct doc *logged,
-                              struct edits edits)
+static void compare_env(struct arena *arena, const struct doc *logged,
+                        struct edits edits, struct changes *changes)
 {
-    struct changes changes = {0};
     struct strings seen = {0};
 
     if (logged && logged->kind == DOC_LIST) {
@@ -79,16 +83,68 @@ static struct changes compare(struct arena *arena, const struct doc *logged,
 
             LIST_ADD(arena, seen, name);
             if (!edit || !text_equal(before, edit->value))
-                LIST_ADD(arena, changes,
+                LIST_ADD(arena, changes->env,
                          (struct change){name, shown(before),
                                          edit ? shown(edit->value) : NULL});
         }
     }
     FOR_EACH (edit, edits)
         if (!strings_have(seen, edit->name))
-            LIST_ADD(arena, changes,
+            LIST_ADD(arena, changes->env,
                      (struct change){edit->name, NULL, shown(edit->value)});
+}
+
+/* The log holds only the start of a long text. */
+static struct strings lacking(struct arena *arena, struct strings texts,
+                              struct strings others)
+{
+    struct strings result = {0};
+
+    FOR_EACH (text, texts) {
+        bool found = false;
+
+        FOR_EACH (other, others)
+            found |= !strncmp(*text, *other, COMPARED_BYTES);
+        if (!found)
+            LIST_ADD(arena, result, *text);
+    }
+    return result;
+}
+
+static struct changes compare(struct arena *arena, const struct record *record,
+                              const struct doc *doc, const struct plan *plan)
+{
+    const struct rank first = {.card = plan_pick_card(plan, 0, NULL)};
+    const struct doc *logged = doc_get(doc, "warnings");
+    struct problems ignored = {.arena = arena};
+    const struct strings warnings =
+        logged ? doc_strings(logged, "warnings", &ignored)
+               : (struct strings){0};
+    struct changes changes = {
+        .new_warnings = lacking(arena, plan->warnings, warnings),
+        .lost_warnings = lacking(arena, warnings, plan->warnings),
+        .was_enforced = text_equal(record->values[M_ENFORCED], "true"),
+    };
+
+    compare_env(arena, doc_get(doc, "env"),
+                plan_for_rank(arena, plan, plan->edits, &first), &changes);
     return changes;
+}
+
+static bool differs(const struct record *record, const struct plan *plan,
+                    struct changes changes)
+{
+    return changes.env.count || changes.new_warnings.count
+           || changes.lost_warnings.count
+           || !text_equal(record->values[M_VERDICT],
+                          verdict_names[plan->verdict])
+           || (changes.was_enforced != plan->enforced
+               && plan_changes_step(plan));
+}
+
+static const char *unless_enforced(bool enforced)
+{
+    return enforced ? "" : " (not applied)";
 }
 
 static void print_text(struct arena *arena, const struct record *record,
@@ -96,15 +152,20 @@ static void print_text(struct arena *arena, const struct record *record,
 {
     const char *const *values = record->values;
 
-    cli_print("%s %s %s %s: %s -> %s", values[M_TIME],
+    cli_print("%s %s %s %s: %s%s -> %s%s", values[M_TIME],
               text_or(values[M_NODE], "-"), record_step_name(arena, record),
               text_or(values[M_USER], "-"), values[M_VERDICT],
-              verdict_names[plan->verdict]);
+              unless_enforced(changes.was_enforced),
+              verdict_names[plan->verdict], unless_enforced(plan->enforced));
     if (plan->verdict == VERDICT_REFUSE) {
         cli_print("    %s: %s", plan->refusal.rule, plan->refusal.message);
         return;
     }
-    FOR_EACH (change, changes)
+    FOR_EACH (warning, changes.new_warnings)
+        cli_print("    new warning: %s", *warning);
+    FOR_EACH (warning, changes.lost_warnings)
+        cli_print("    no longer warned: %s", *warning);
+    FOR_EACH (change, changes.env)
         cli_print("    %s: %s -> %s", change->name,
                   text_or(change->before, "(left alone)"),
                   text_or(change->after, "(left alone)"));
@@ -125,8 +186,12 @@ static void print_json(struct arena *arena, const struct record *record,
     write_string(&w, "before", record->values[M_VERDICT]);
     write_string(&w, "after", verdict_names[plan->verdict]);
     write_string(&w, "refusal", plan->refusal.message);
+    write_bool(&w, "enforced_before", changes.was_enforced);
+    write_bool(&w, "enforced_after", plan->enforced);
+    write_strings(&w, "new_warnings", changes.new_warnings);
+    write_strings(&w, "lost_warnings", changes.lost_warnings);
     write_list(&w, "env");
-    FOR_EACH (change, changes) {
+    FOR_EACH (change, changes.env) {
         write_map(&w, NULL);
         write_string(&w, "name", change->name);
         write_string(&w, "before", change->before);
@@ -149,9 +214,9 @@ void replay_record(struct arena *arena, struct replay *replay,
         &in.step,
         &in.stack,
         read_claimed(arena, doc_get(logged, "claimed")),
-        MODE_STRICT,
+        replay->max_mode,
         true};
-    struct rank first = {0};
+
     struct changes changes;
     struct plan plan;
     struct fp_error err;
@@ -162,11 +227,8 @@ void replay_record(struct arena *arena, struct replay *replay,
         return;
     }
     replay->steps++;
-    first.card = plan_pick_card(&plan, 0, NULL);
-    changes = compare(arena, doc_get(doc, "env"),
-                      plan_for_rank(arena, &plan, plan.edits, &first));
-    if (changes.count == 0
-        && text_equal(record->values[M_VERDICT], verdict_names[plan.verdict]))
+    changes = compare(arena, record, doc, &plan);
+    if (!differs(record, &plan, changes))
         return;
     replay->changed++;
     (replay->format == FORMAT_JSON ? print_json : print_text)(arena, record,

@@ -2,6 +2,7 @@
 /* Whether the plugin is installed so that it works. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -157,21 +158,19 @@ void check_policy(struct health *health, const struct site *site,
     struct problems problems = {.arena = health->arena};
     struct setup setup = site->setup;
     struct fp_error err;
-    char *absolute =
-        setup.policy[0] == '/' ? NULL : realpath(setup.policy, NULL);
+    char directory[PATH_MAX];
+    const char *cure = NULL;
 
-    if (absolute)
-        setup.policy = say(health, "%s", absolute);
-    free(absolute);
-    if (setup_load_policy(&setup, POLICY_TRUSTED, policy, &problems, &err)
-        < 0) {
-        health_add(
-            health, HEALTH_FAIL, "policy",
-            strstr(err.text, "not trusted")
-                ? "make it and the directories above it writable by root alone"
-                : say(health, "fabric-policy check %s lists the errors",
-                      setup.policy),
-            "%s", err.text);
+    if (setup.policy[0] != '/' && getcwd(directory, sizeof(directory)))
+        setup.policy = say(health, "%s/%s", directory, setup.policy);
+    if (setup_load_policy(&setup, 0, policy, &problems, &err) < 0)
+        cure = say(health, "fabric-policy check %s lists the errors",
+                   setup.policy);
+    else if (setup_load_policy(&setup, POLICY_TRUSTED, policy, &problems, &err)
+             < 0)
+        cure = "make it and the directories above it writable by root alone";
+    if (cure) {
+        health_add(health, HEALTH_FAIL, "policy", cure, "%s", err.text);
         return;
     }
     policy_lint(policy, &problems);

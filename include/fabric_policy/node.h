@@ -103,6 +103,9 @@ const char *driver_of_pci_id(int64_t pci_id);
 const char *driver_of_module(const char *module);
 
 enum fabric device_fabric(const struct device *device);
+/* The CPUs of one core; 1 if that is not known. */
+int64_t node_threads(const struct node *node);
+
 bool device_is(const struct device *device, const char *driver);
 bool device_is_mellanox(const struct device *device);
 bool device_has_verbs(const struct device *device);

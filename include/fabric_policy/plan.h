@@ -24,6 +24,10 @@ struct request {
     bool verdict_only; /* do not search for a layout that would fit */
 };
 
+/* The same request where nobody else holds anything; `idle` is its node. */
+struct request request_when_idle(struct arena *arena, struct request request,
+                                 struct node *idle);
+
 enum verdict { VERDICT_ALLOW, VERDICT_ADJUST, VERDICT_REFUSE };
 
 extern const char *const verdict_names[];

@@ -78,7 +78,7 @@ const char *ofi_btl_keeper(const struct planner *p, const char *key,
     const struct mca_value btl = mca_get(p, MCA_BTL);
 
     if (setting == OFI_BTL_KEEP)
-        return say(p, "%s: keep", key);
+        return say(p, "the policy's %s", key);
     if (!p->may_trade)
         return "strict mode";
     if (btl.origin == MCA_OVERRIDE_FILE)

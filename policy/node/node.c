@@ -63,6 +63,11 @@ const char *driver_of_module(const char *module)
     return module;
 }
 
+int64_t node_threads(const struct node *node)
+{
+    return node->cores > 0 ? larger(node->cpus / node->cores, 1) : 1;
+}
+
 bool device_is(const struct device *device, const char *driver)
 {
     return text_equal(device->driver, driver);

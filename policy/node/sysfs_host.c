@@ -36,7 +36,7 @@ static void read_near_cores(const struct sysfs *fs)
 {
     const char *dir = sysfs_path(fs, "/sys/devices/system/node");
     const struct strings names = sysfs_list(fs, dir);
-    const int64_t threads = larger(fs->node->cpus / fs->node->cores, 1);
+    const int64_t threads = node_threads(fs->node);
     struct cpuset numa_nodes = {0};
     int64_t first_core = 0;
 

@@ -22,16 +22,14 @@ static bool fits(struct planner *p, const struct request *request)
     return result;
 }
 
-/* The request on a node where nobody else holds anything. */
-static struct request idle_request(struct planner *p, struct node *idle)
+struct request request_when_idle(struct arena *arena, struct request request,
+                                 struct node *idle)
 {
-    struct request request = *p->request;
-
     *idle = *request.node;
     idle->devices.at = NULL;
     idle->devices.count = 0;
     FOR_EACH (device, request.node->devices)
-        LIST_ADD(p->arena, idle->devices, *device);
+        LIST_ADD(arena, idle->devices, *device);
     FOR_EACH (device, idle->devices)
         device->free_contexts = device->contexts;
     request.node = idle;
@@ -56,43 +54,57 @@ static const char *describe_holders(struct planner *p)
     return named ? text_str(&holders) : "other processes hold the rest";
 }
 
-/* The step as `per_node` would have it, with `cores` cores on each node. */
+/* The step with `per_node` ranks on `cores`, of which the job has `job_cores`.
+ */
 static bool layout_fits(struct planner *p, struct request request,
-                        int64_t per_node, int64_t cores)
+                        int64_t per_node, struct cpuset cores,
+                        int64_t job_cores)
 {
-    const int64_t threads =
-        p->node->cpus > p->node->cores ? p->node->cpus / p->node->cores : 1;
     struct step step = *p->step;
-    int64_t core = UNKNOWN;
 
     step.env = p->request->step->env;
-    step.cores = (struct cpuset){0};
-    for (int64_t i = 0;
-         i < cores && (core = cpuset_next(&p->step->cores, core)) >= 0; i++)
-        cpuset_add_range(&step.cores, core, 1);
-    if (cores < cpuset_count(&p->step->cores))
-        step.job_cores = cores;
+    step.cores = cores;
+    step.job_cores = job_cores;
     step.local_ranks = per_node;
-    step.layout =
-        layout_even(step.layout.ranks, per_node, step.job_cores * threads);
+    step.layout = layout_even(step.layout.ranks, per_node,
+                              job_cores * node_threads(p->node));
     request.step = &step;
     return fits(p, &request);
 }
 
-/* With fewer ranks on a node, a job may get fewer of its cores, or the same. */
-static bool spread_fits(struct planner *p, const struct request *request,
-                        int64_t per_node)
-{
-    const int64_t cores = cpuset_count(&p->step->cores);
-    const int64_t fewer = divide_up(cores * per_node, p->step->local_ranks);
+typedef bool trial_f(struct planner *p, const struct request *request,
+                     int64_t per_node);
 
-    return layout_fits(p, *request, per_node, cores)
-           && (fewer >= cores || layout_fits(p, *request, per_node, fewer));
+/* With fewer ranks on a node, a job may get fewer of its cores, or the same. */
+static bool fits_in_any_share(struct planner *p, const struct request *request,
+                              int64_t per_node)
+{
+    const struct step *step = p->step;
+    const int64_t had = cpuset_count(&step->cores);
+    const int64_t fewer = divide_up(had * per_node, step->local_ranks);
+    struct cpuset cores = {0};
+    int64_t core = UNKNOWN;
+
+    if (!layout_fits(p, *request, per_node, step->cores, step->job_cores))
+        return false;
+    for (int64_t i = 0;
+         i < fewer && (core = cpuset_next(&step->cores, core)) >= 0; i++)
+        cpuset_add_range(&cores, core, 1);
+    return fewer >= had || layout_fits(p, *request, per_node, cores, fewer);
+}
+
+static bool fits_whole_nodes(struct planner *p, const struct request *request,
+                             int64_t per_node)
+{
+    struct cpuset cores = {0};
+
+    cpuset_add_range(&cores, 0, p->node->cores);
+    return layout_fits(p, *request, per_node, cores, p->node->cores);
 }
 
 /* The even layout on the fewest nodes that fits, or one of no nodes. */
 static struct layout find_layout(struct planner *p,
-                                 const struct request *request)
+                                 const struct request *request, trial_f *trial)
 {
     const int64_t ranks = p->step->layout.ranks;
     struct layout best = {0};
@@ -103,7 +115,7 @@ static struct layout find_layout(struct planner *p,
         const int64_t middle = low + (high - low) / 2;
         const int64_t even = divide_up(ranks, divide_up(ranks, middle));
 
-        if (spread_fits(p, request, even)) {
+        if (trial(p, request, even)) {
             best = layout_even(ranks, even, UNKNOWN);
             low = middle + 1;
         } else {
@@ -124,15 +136,22 @@ static const char *resubmit(struct planner *p, const struct layout *layout,
                plural(layout->nodes));
 }
 
+/* Where shares are enforced, whole nodes may hold far more ranks. */
 static void suggest_layout(struct planner *p, const struct request *idle,
                            struct refusal *refusal)
 {
-    struct layout layout = find_layout(p, idle);
+    const struct layout layout = find_layout(p, idle, fits_in_any_share);
+    const struct layout whole = find_layout(p, idle, fits_whole_nodes);
     const char *advice;
 
-    if (layout.nodes == 0)
+    if (refusal->code == REFUSAL_POLICY
+        && fits_whole_nodes(p, idle, p->step->local_ranks))
+        return; /* its own way out says so */
+    if (whole.nodes && (!layout.nodes || whole.nodes < layout.nodes)) {
+        advice = resubmit(p, &whole, "--exclusive ");
+    } else if (!layout.nodes) {
         return;
-    if (spread_fits(p, p->request, layout.most_ranks)) {
+    } else if (fits_in_any_share(p, p->request, layout.most_ranks)) {
         refusal->suggestion = layout;
         advice = resubmit(p, &layout, "");
     } else {
@@ -148,7 +167,7 @@ void advise(struct planner *p)
 {
     struct refusal *refusal = &p->plan->refusal;
     struct node node;
-    const struct request idle = idle_request(p, &node);
+    const struct request idle = request_when_idle(p->arena, *p->request, &node);
 
     if (fits(p, &idle)) {
         refusal->code = REFUSAL_BUSY;

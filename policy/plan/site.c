@@ -232,9 +232,16 @@ void site_apply(struct planner *p)
     read_words(p, &site.settings);
     profile = policy_profile(p->request->policy, plan->words.profile);
     stack_word = plan->words.stack;
-    if (site.settings.omnipath.enforce_share && stack_is_mpi(&site.stack)
-        && site.stack.source != SOURCE_ENVIRONMENT)
+    if (stack_word && site.settings.omnipath.enforce_share
+        && stack_is_mpi(&site.stack)
+        && site.stack.source != SOURCE_ENVIRONMENT) {
+        if (!text_starts(stack_name(p->arena, &site.stack), stack_word))
+            plan_warn(p,
+                      "stack=%s is ignored: where shares are enforced, a job "
+                      "cannot rename an MPI that is known",
+                      stack_word);
         stack_word = NULL;
+    }
     job = site;
     if (profile || stack_word)
         run_rules(p, profile, stack_word, &job);

@@ -36,8 +36,12 @@ static const char *headline(struct arena *arena, const struct plan *plan)
     if (plan->verdict == VERDICT_ADJUST)
         return arena_printf(arena, "changed to fit (%s)",
                             report_brief(arena, plan));
-    return plan->may_fail ? "let through, but it may not fit"
-                          : "fits as submitted";
+    if (plan->may_fail)
+        return "let through, but it may not fit";
+    FOR_EACH (budget, plan->budgets)
+        if (budget->supply >= 0 && budget->after > budget->supply)
+            return "let through, although it exceeds a budget";
+    return "fits as submitted";
 }
 
 static void add_way_out(struct text *out, const struct plan *plan)

@@ -43,6 +43,10 @@ static void lint_globs(const struct rule *rule,
                          "rule %s: %s \"%s\" never matches%s", rule->name,
                          key->name, *glob,
                          text_suggest(arena, *glob, names_list(key->possible)));
+        else if (strchr(*glob, '[') && !strchr(strrchr(*glob, '['), ']'))
+            problem_warn(problems, condition->place,
+                         "rule %s: %s \"%s\" has a [ that is not closed",
+                         rule->name, key->name, *glob);
         else if (key->type == WHEN_GLOBS && strchr(*glob, ','))
             problem_warn(
                 problems, condition->place,
@@ -144,6 +148,12 @@ static void lint_settings(const struct settings *settings, struct place place,
         problem_warn(problems, place,
                      "omnipath.max_ranks_per_context above 4 crashes some "
                      "builds of libpsm2 11.2");
+    if (settings->infiniband.mtt_bytes > 0
+        && settings->infiniband.mtt_bytes < MIB)
+        problem_warn(
+            problems, place,
+            "infiniband.mtt_bytes is only %ld bytes; add a suffix such as G",
+            settings->infiniband.mtt_bytes);
 }
 
 static void lint_contents(const struct rule *rule, struct problems *problems)

@@ -178,6 +178,8 @@ static const struct {
     {"FI_EFA_USE_DEVICE_RDMA", "1", "it aborts jobs on devices without RDMA"},
     {"FI_MR_CACHE_MONITOR", "memhooks",
      "it can deadlock; prefer kdreg2 or userfaultfd"},
+    {"*", "*$[A-Za-z_]*",
+     "no shell reads the value; facts are written like ${local_rank}"},
     {"NCCL_IB_HCA", "[!=^]*",
      "without a leading = the names are prefixes: mlx5_1 matches mlx5_10"},
 };

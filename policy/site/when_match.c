@@ -62,7 +62,7 @@ static int64_t stack_version(const struct subject *s)
     return version_parse(s->stack->release, 0);
 }
 
-/* openmpi-4.1.4 also answers to openmpi-4.1 and to openmpi. */
+/* openmpi-4.1.4 also answers to openmpi-4.1, openmpi-4 and openmpi. */
 static struct strings stack(struct arena *arena, const struct subject *s)
 {
     const char *family = stack_family_names[s->stack->family];
@@ -72,6 +72,9 @@ static struct strings stack(struct arena *arena, const struct subject *s)
     LIST_ADD(arena, names, family);
     if (version >= 0) {
         LIST_ADD(arena, names, stack_name(arena, s->stack));
+        LIST_ADD(
+            arena, names,
+            arena_printf(arena, "%s-%ld", family, version / VERSION(1, 0, 0)));
         LIST_ADD(arena, names,
                  arena_printf(arena, "%s-%ld.%ld", family,
                               version / VERSION(1, 0, 0),

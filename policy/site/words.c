@@ -207,6 +207,10 @@ const char *words_help(struct arena *arena, const struct policy *policy)
         text_add(&out, "The site's profiles cannot be read on this host.\n");
         return text_str(&out);
     }
+    text_addf(&out, "This site lets jobs choose: %s\n",
+              policy->settings.users_may.count ? text_printable(
+                  arena, strings_join(arena, policy->settings.users_may, ", "))
+                                               : "nothing");
     text_add(&out, policy->profiles.count ? "Profiles:\n"
                                           : "This site has no profiles.\n");
     FOR_EACH (profile, policy->profiles)

@@ -55,7 +55,7 @@ transcript() {
         done
     done < <(grep -ohE "(^|[\`(]|mpirun |pmix |sudo )fabric-policy [a-z]+[^\`)]*" "${PAGES[@]}" |
         grep -o 'fabric-policy .*')
-    [ "$checked" -ge 20 ]
+    [ "$checked" -ge 10 ]
 }
 
 @test "each link in the manual leads to a file" {

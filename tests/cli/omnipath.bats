@@ -187,7 +187,7 @@ END
     is "$(verdict)" "refuse layout 78"
     policy <<<'omnipath: {ofi_btl: keep}'
     plan omnipath 2x25 $OMPI
-    has "omnipath.ofi_btl: keep"
+    has "omnipath.ofi_btl keeps the ofi BTL"
     policy <<<'omnipath: {ofi_btl: drop}'
     plan omnipath 2x1 $OMPI
     is "$(var OMPI_MCA_btl)" ^openib,ofi

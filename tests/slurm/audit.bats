@@ -71,6 +71,25 @@ jobs_of() {
     has "2.0 $(as_user id -un): adjust -> refuse" "A: (left alone) -> b" "2 of 5 plans would change"
 }
 
+@test "replay shows a change of mode, and a new warning" {
+    lab_policy <<<'mode: observe'
+    run -0 fabric-policy audit --replay "$LAB/policy.yaml" --job 2 --node n1 "$SAVED"
+    has "adjust -> adjust (not applied)" "1 of 1 plan would change"
+    lab_policy <<<'rules: [{warn: take care}]'
+    run -0 fabric-policy audit --replay "$LAB/policy.yaml" --job 2 --node n1 "$SAVED"
+    has "new warning: " "take care"
+}
+
+@test "a directory stands for every log below it, whatever its name" {
+    mkdir -p "$BATS_TEST_TMPDIR/n[1-2]/n1/var/log"
+    cp "$SAVED/n1.jsonl" "$BATS_TEST_TMPDIR/n[1-2]/n1/var/log"
+    cp "$SAVED/n2.jsonl" "$BATS_TEST_TMPDIR/n[1-2]"
+    run -0 fabric-policy audit --summary --format json "$BATS_TEST_TMPDIR/n[1-2]"
+    is "$(json .plans)" 8
+    run -0 fabric-policy audit --job 999 "$SAVED"
+    has "no record matches"
+}
+
 @test "rotated and compressed logs are found, and damaged lines are counted and skipped" {
     gzip <"$SAVED/n1.jsonl" >"$LAB/log/n1.jsonl.2.gz"
     line=$(head -n1 "$SAVED/n2.jsonl")

@@ -108,6 +108,11 @@ static const char *shortage(struct planner *p, struct fitting *f)
     } else if (layout->nodes > 1) {
         warn_if_cards_differ(p, f, usage.endpoints);
     }
+    if (p->step->kind == STEP_EXEC && layout->dense_ranks > layout->most_ranks)
+        return say(p,
+                   "a rank cannot see how the others are spread, and with the "
+                   "ofi BTL the %ld that one node may have would not fit",
+                   layout->dense_ranks);
     return say(p,
                "with the ofi BTL, %ld rank%s on a node would take %ld "
                "contexts, more than the step can count on",

@@ -77,6 +77,7 @@ struct pool {
     bool near_rails;         /* or every near one */
     bool pinnable;           /* the plan may choose each rank's card */
     const char *restriction; /* the variable that decides on the cards */
+    const char *way_out;     /* if unsetting that would not help */
 };
 
 /* One entry for each active card, whichever of its ports is live. */

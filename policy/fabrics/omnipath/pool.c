@@ -85,7 +85,8 @@ static void apply_job_choice(struct planner *p, const struct demand *demand,
         pool->cards = select_units(p, pool->cards, unit);
     } else if (demand->all_cards && pool->cards.count > 1) {
         pool->rails = true;
-        pool->restriction = "MPIR_CVAR_CH4_OFI_MAX_NICS, which is not 1,";
+        pool->restriction = "MPIR_CVAR_CH4_OFI_MAX_NICS";
+        pool->way_out = "Set MPIR_CVAR_CH4_OFI_MAX_NICS=1.";
     } else {
         pool->pinnable = hfi_count_installed(p) > 1 && !unit
                          && env_can_set(p, ops->unit_variable)

@@ -37,6 +37,12 @@ static const char *describe_obstacle(const struct planner *p,
         return "ranks with several endpoints cannot share";
     if (most == 1)
         return "the site's policy rules out sharing";
+    if (f->demand.provider == PROVIDER_PSM2 && f->pool.cards.count > 1
+        && !f->pool.rails)
+        return say(p,
+                   "at most %ld ranks may share one, over no more contexts "
+                   "than one card has",
+                   most);
     return say(p, "at most %ld %s may share one", most,
                f->demand.provider == PROVIDER_OPX ? "endpoints" : "ranks");
 }
@@ -111,9 +117,11 @@ void explain_unfit(struct planner *p, const struct fitting *f)
     refusal.message = f->pool.cards.count
                           ? describe_shortage(p, f, keeper)
                           : say(p, "%s names no active hfi1 card", variable);
-    if (variable)
+    if (variable == f->pool.restriction && f->pool.way_out)
+        refusal.way_out = f->pool.way_out;
+    else if (variable)
         refusal.way_out = say(p, "Change or unset %.*s.",
-                              (int)strcspn(variable, "=,"), variable);
+                              (int)strcspn(variable, "="), variable);
     else if (!p->may_trade)
         refusal.way_out = "Try --fabric-policy=adjust.";
     plan_unfit(p, refusal);

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# The options of `plan`, its sweep and its advice, whatever the fabric.
+
+load ../lib
+
+OPEN_MPI=(--node "$NODES/omnipath.yaml" --option stack=openmpi-4.1)
+
+@test "a refusal's advice can be pasted into plan" {
+    run -78 fabric-policy plan "${OPEN_MPI[@]}" --nodes 2 --ntasks-per-node 200
+    read -ra advice < <(grep -o -- '--ntasks=[0-9]* --ntasks-per-node=[0-9]*' <<<"$output")
+    run -0 fabric-policy plan "${OPEN_MPI[@]}" "${advice[@]}"
+    has "134 ranks here of 400 on 3 nodes"
+    run -0 fabric-policy plan "${OPEN_MPI[@]}" --ntasks 48 --nodes 2
+    has "24 ranks here of 48 on 2 nodes"
+    run -2 fabric-policy plan "${OPEN_MPI[@]}" --ntasks 48 --nodes 2 --ntasks-per-node 8
+    has "fill 6 nodes and not 2"
+}
+
+@test "an option of srun's is not taken for one that starts alike" {
+    for words in "--mem 4G" --mem=4G; do
+        # shellcheck disable=SC2086 # one word or two
+        run -2 fabric-policy plan "${OPEN_MPI[@]}" --ntasks 4 $words
+        has "unknown option --mem"
+    done
+}
+
+@test "where shares are enforced, the advice is whole nodes and not a great many" {
+    policy <<<'omnipath: {enforce_share: true, reserve: 2}'
+    plan omnipath 2x200 stack=openmpi-4.1
+    has "--exclusive --ntasks=400 --ntasks-per-node=134, without --nodes (3 nodes)"
+    plan omnipath 2x48 stack=openmpi-4.1,strict
+    has "--exclusive --ntasks=96 --ntasks-per-node=20, without --nodes (5 nodes)"
+}
+
+@test "a stack= that an enforced share overrules is not dropped in silence" {
+    policy <<<'{omnipath: {enforce_share: true}, stack: {assume: openmpi-4.1}}'
+    plan omnipath 2x4 stack=none
+    warns "stack=none is ignored"
+    plan omnipath 2x4 stack=openmpi-4.1
+    is "$(json .warnings)" "[]"
+}
+
+@test "the sweep is of an idle node, and counts warnings" {
+    node <<<'{cores: 48, devices: [{name: hfi1_0, driver: hfi1, contexts: 48, free_contexts: 10}]}'
+    run -0 fabric-policy plan --node "$BATS_TEST_TMPDIR/node.yaml" --option stack=openmpi-4.1 --sweep --format json
+    is "$(json '.ranges[].to')" "24 48 192 1024"
+    run -0 fabric-policy plan --node "$NODES/slingshot.yaml" --option stack=mpich --sweep \
+        --slurm 25.05 --env SLINGSHOT_VNIS=1 --format json
+    is "$(json '.ranges[-1] | .from, .outcome')" "511 untouched, but for defaults; 1 warning"
+}
+
+@test "plan and check say when the plugin's own line would differ or is wrong" {
+    export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
+    echo "optional fabric_policy.so max_mode=off" >"$BATS_TEST_TMPDIR/plugstack.conf"
+    run -0 fabric-policy plan "${OPEN_MPI[@]}" --ntasks 4
+    has "max_mode=off, so a launch would not act"
+    echo "optional fabric_policy.so polcy=/x.yaml" >"$BATS_TEST_TMPDIR/plugstack.conf"
+    run -0 fabric-policy check "$TOP/conf/fabric-policy.yaml"
+    has "plugstack.conf:1: " '"polcy"'
+}
+
+@test "a rule can name a stack by its major release" {
+    policy <<<'rules: [{name: four, when: {stack: openmpi-4}, warn: old}]'
+    plan login 1x1 stack=openmpi-4.1.4
+    is "$(json '.rules[]')" four
+}
+
+@test "check warns of a shell's variable, an open bracket and a size without its unit" {
+    policy <<'END'
+infiniband: {mtt_bytes: 32}
+rules: [{when: {node: "opa[001-128"}, env: {force: {A: $SLURM_LOCALID}}}]
+END
+    run -0 fabric-policy check "$BATS_TEST_TMPDIR/policy.yaml"
+    has "only 32 bytes" "[ that is not closed" "no shell reads the value"
+}
+
+@test "doctor says that a policy is missing, not that it is untrusted" {
+    run -1 fabric-policy doctor --node "$NODES/login.yaml" --policy nope.yaml
+    has "nope.yaml: No such file"
+    lacks "not trusted"
+}
