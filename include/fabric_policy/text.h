@@ -21,6 +21,7 @@ struct strings {
     size_t count;
 };
 
+bool text_reserve(struct text *text, size_t len);
 void text_append(struct text *text, const char *bytes, size_t len);
 void text_add(struct text *text, const char *string);
 void text_addf(struct text *text, const char *fmt, ...) PRINTF_LIKE(2);

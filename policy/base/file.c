@@ -16,30 +16,39 @@ static int close_and_fail(int fd, int error_number)
     return -1;
 }
 
-int file_open(const char *path, struct fp_error *err)
+static int open_regular(const char *path, struct stat *st, struct fp_error *err)
 {
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat st;
 
     if (fd < 0)
         return errorf(err, "%s: %s", path, strerror(errno));
-    if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode)) {
+    if (fstat(fd, st) < 0 || !S_ISREG(st->st_mode)) {
         errorf(err, "%s: not a regular file", path);
         return close_and_fail(fd, EINVAL);
     }
     return fd;
 }
 
-/* The size from stat means nothing in sysfs, so read to the end. */
+int file_open(const char *path, struct fp_error *err)
+{
+    struct stat st;
+
+    return open_regular(path, &st, err);
+}
+
+/* The size from stat is only a hint: sysfs gives a page for every file. */
 int file_read(const char *path, size_t limit, struct text *out,
               struct fp_error *err)
 {
-    const int fd = file_open(path, err);
+    struct stat st;
+    const int fd = open_regular(path, &st, err);
     char chunk[4096];
     ssize_t got;
 
     if (fd < 0)
         return -1;
+    if ((size_t)st.st_size > sizeof(chunk) && (size_t)st.st_size <= limit)
+        text_reserve(out, (size_t)st.st_size);
     while ((got = read(fd, chunk, sizeof(chunk))) != 0) {
         if (got < 0 && errno == EINTR)
             continue;

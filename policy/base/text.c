@@ -6,19 +6,26 @@
 
 enum { BRIEF_BYTES = 80 };
 
+bool text_reserve(struct text *text, size_t len)
+{
+    const size_t room = 2 * text->len + len + 64;
+    char *grown;
+
+    if (text->len + len < text->room)
+        return true;
+    if (!(grown = arena_alloc(text->arena, room)))
+        return false;
+    if (text->len)
+        memcpy(grown, text->at, text->len);
+    text->at = grown;
+    text->room = room;
+    return true;
+}
+
 void text_append(struct text *text, const char *bytes, size_t len)
 {
-    if (text->len + len >= text->room) {
-        const size_t room = 2 * text->len + len + 64;
-        char *grown = arena_alloc(text->arena, room);
-
-        if (!grown)
-            return;
-        if (text->len)
-            memcpy(grown, text->at, text->len);
-        text->at = grown;
-        text->room = room;
-    }
+    if (!text_reserve(text, len))
+        return;
     memcpy(text->at + text->len, bytes, len);
     text->len += len;
     text->at[text->len] = '\0';

@@ -76,15 +76,40 @@ static void note_table(struct elf *elf, const Elf64_Dyn *entry)
         elf->sysv_hash = entry->d_un.d_ptr;
 }
 
+/* The dynamic section's strings lie side by side, so one read serves most. */
+struct window {
+    Elf64_Addr address;
+    size_t size;
+    char bytes[512];
+};
+
+static const char *string_through(struct arena *arena, const struct elf *elf,
+                                  struct window *window, Elf64_Addr address)
+{
+    const char *start;
+    const char *end;
+
+    if (address - window->address >= window->size) {
+        window->address = address;
+        window->size =
+            read_mapped(elf, address, window->bytes, sizeof(window->bytes));
+    }
+    start = window->bytes + (address - window->address);
+    end = memchr(start, '\0', window->size - (address - window->address));
+    return end ? arena_strndup(arena, start, (size_t)(end - start))
+               : elf_string(arena, elf, address);
+}
+
 static bool note_string(struct arena *arena, struct elf *elf,
-                        const Elf64_Dyn *entry)
+                        struct window *window, const Elf64_Dyn *entry)
 {
     const char *string;
 
     if (entry->d_tag != DT_NEEDED && entry->d_tag != DT_RPATH
         && entry->d_tag != DT_RUNPATH)
         return true;
-    if (!(string = elf_string(arena, elf, elf->strtab + entry->d_un.d_val)))
+    if (!(string = string_through(arena, elf, window,
+                                  elf->strtab + entry->d_un.d_val)))
         return false;
     if (entry->d_tag == DT_NEEDED)
         LIST_ADD(arena, elf->needed, string);
@@ -101,6 +126,7 @@ static bool read_dynamic(struct arena *arena, struct elf *elf,
     Elf64_Dyn entries[MAX_DYNAMIC];
     const size_t size = segment->p_filesz < sizeof(entries) ? segment->p_filesz
                                                             : sizeof(entries);
+    struct window window = {0};
     size_t count = 0;
 
     if (read_at(elf->fd, segment->p_offset, entries, size) != size)
@@ -109,7 +135,7 @@ static bool read_dynamic(struct arena *arena, struct elf *elf,
          count++)
         note_table(elf, &entries[count]);
     for (size_t i = 0; i < count; i++)
-        if (!note_string(arena, elf, &entries[i]))
+        if (!note_string(arena, elf, &window, &entries[i]))
             return false;
     elf->is_dynamic = elf->needed.count > 0;
     return true;
