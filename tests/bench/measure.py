@@ -226,6 +226,9 @@ def exec_cost():
     rank = dict(os.environ, OMPI_COMM_WORLD_SIZE="64",
                 OMPI_COMM_WORLD_LOCAL_SIZE="64", OMPI_COMM_WORLD_RANK="0",
                 OMPI_COMM_WORLD_LOCAL_RANK="0")
+    assert "hfi1_contexts" in run(
+        ["fabric-policy", "exec", "--", *PROGRAM],
+        env=dict(rank, FABRIC_POLICY="explain")).stderr
     results = interleave(10 * ROUNDS, {
         "bare": lambda: timed(PROGRAM, env=rank),
         "exec": lambda: timed(["fabric-policy", "exec", "--", *PROGRAM],
@@ -251,6 +254,7 @@ def audit_cost():
 
 def tool():
     PLUGSTACK.write_text(PLUGIN + "\n")
+    os.environ["SLURMD_NODENAME"] = "n1"
     plan_instructions()
     exec_cost()
     audit_cost()
