@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <slurm/slurm.h>
 
-#include "child.h"
 #include "fabric_policy/clock.h"
 #include "plugin.h"
 
@@ -56,5 +55,6 @@ void cancel_step(const struct launch *launch)
         slurm_error(LOG_PREFIX
                     "cannot end the refused step: no answer within %d ms",
                     REQUEST_MS);
-    child_finish(&child);
+    child_kill(&child);
+    child_reap(&child);
 }

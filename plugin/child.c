@@ -16,7 +16,7 @@
 #include "fabric_policy/file.h"
 #include "fabric_policy/number.h"
 
-enum { PIPE_FD = 3 };
+enum { PIPE_FD = 3, REAP_USEC = 50000, REAP_RETRY_USEC = 20 };
 
 static void close_from(int first)
 {
@@ -93,13 +93,23 @@ bool child_receive(const struct child *child, void *data, size_t size)
     return true;
 }
 
-/* The pid is still ours, since nothing else reaps during a hook. One that has
- * not died yet is reaped by slurmstepd, which waits for any child. */
-void child_finish(struct child *child)
+/* The pid is still ours, since nothing else reaps during a hook. */
+void child_kill(const struct child *child)
 {
     close(child->fd);
-    if (waitpid(child->pid, NULL, WNOHANG) == 0)
-        kill(child->pid, SIGKILL);
+    kill(child->pid, SIGKILL);
+}
+
+/* One that is stuck is left to slurmstepd, which waits for any child. Others
+ * must not be: it sleeps 100 ms after reaping a child that is not a task. */
+void child_reap(struct child *child)
+{
+    const int64_t deadline = clock_usec() + REAP_USEC;
+
+    while (child->pid > 0 && waitpid(child->pid, NULL, WNOHANG) == 0
+           && clock_usec() < deadline)
+        clock_sleep_usec(REAP_RETRY_USEC);
+    child->pid = 0;
 }
 
 void child_send(const void *data, size_t size)

@@ -25,8 +25,9 @@ int child_start(struct child *child, int timeout_ms, void (*work)(void *arg),
 /* False if the bytes do not all come in time. */
 bool child_receive(const struct child *child, void *data, size_t size);
 
-/* Kill it, if it is still there. */
-void child_finish(struct child *child);
+/* Kill it, and later reap it. The caller can work while it dies. */
+void child_kill(const struct child *child);
+void child_reap(struct child *child);
 
 /* In the child. Either ends it on failure. */
 void child_send(const void *data, size_t size);

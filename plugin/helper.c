@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "child.h"
 #include "plugin.h"
 
 enum { SURVEY_MS = 1000, VERBS_MS = 500, MAX_GROUPS = 1024 };
@@ -128,13 +127,13 @@ static int receive_survey(struct launch *launch, const struct child *child)
 
 int helper_survey(struct launch *launch)
 {
-    struct child child;
+    struct child *child = &launch->surveyor;
     int rc;
 
-    if (child_start(&child, SURVEY_MS, survey, launch, &launch->error) < 0)
+    if (child_start(child, SURVEY_MS, survey, launch, &launch->error) < 0)
         return -1;
-    rc = receive_survey(launch, &child);
-    child_finish(&child);
+    rc = receive_survey(launch, child);
+    child_kill(child);
     return rc;
 }
 
@@ -188,5 +187,6 @@ void helper_query_verbs(struct launch *launch, unsigned queries)
     if (!receive_verbs(&launch->node, &child))
         slurm_info(LOG_PREFIX "libibverbs gave no answer within %d ms",
                    VERBS_MS);
-    child_finish(&child);
+    child_kill(&child);
+    child_reap(&child);
 }

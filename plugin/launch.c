@@ -196,15 +196,15 @@ void launch_plan(spank_t sp, struct launch *launch)
                               .max_mode = launch->setup.max_mode};
 
     items_read(sp, launch);
-    if (launch->failed || decide(launch, &request) < 0) {
+    if (launch->failed || decide(launch, &request) < 0)
         follow_on_error(launch);
-        return;
-    }
-    carry_out(sp, launch);
-    if (audit_wants(&launch->plan))
+    else
+        carry_out(sp, launch);
+    if (launch->planned && audit_wants(&launch->plan))
         record(launch,
                audit_plan(&launch->arena, &launch->subject, &request,
                           &launch->plan, launch->usec + clock_usec() - start));
+    child_reap(&launch->surveyor);
 }
 
 /* The claim goes with the last task, and not with slurmstepd: srun returns

@@ -9,6 +9,7 @@
 
 #include <slurm/spank.h>
 
+#include "child.h"
 #include "fabric_policy/audit.h"
 #include "fabric_policy/setup.h"
 
@@ -37,6 +38,7 @@ struct launch {
     struct step step;
     struct node node;
     struct stack stack;
+    struct child surveyor; /* reaped once the plan is carried out */
     struct audit_subject subject;
     int audit_fd;
     struct ledger ledger;

@@ -12,6 +12,21 @@ OMPI=--fabric-policy=stack=openmpi-4.1
     is "$(count '^fabric-policy: n1: shared contexts') $(count '^fabric-policy: n2')" "1 1"
 }
 
+@test "the helper is reaped before the tasks start, as Slurm would pause over it" {
+    library "$LAB/bin/witness.so" -I"${MC_PREFIX:-/usr}/include" <<'END'
+#include <slurm/spank.h>
+#include <sys/wait.h>
+SPANK_PLUGIN(witness, 1)
+int slurm_spank_user_init(spank_t sp, int ac, char **av)
+{
+    return spank_setenv(sp, "CHILDREN", waitpid(-1, 0, WNOHANG) < 0 ? "none" : "some", 1);
+}
+END
+    echo "required $LAB/bin/witness.so" >>"$LAB/slurm/plugstack.conf"
+    job srun -n1 printenv CHILDREN
+    is "$output" none
+}
+
 @test "a refusal is one message and status 78, and the program never starts" {
     job env PSM2_DEVICES=self,shm,hfi srun -N1 -n40 $OMPI touch ran
     is "$status $(count '^fabric-policy: n1: refused')" "78 1"
