@@ -55,7 +55,8 @@ static bool has_provider_file(const struct detector *d,
                            arena_printf(d->arena, "libfabric/%s", file));
 }
 
-/* A built-in provider exports nothing, but shows in what libfabric links. */
+/* A built-in provider exports nothing, but shows in what libfabric links: opx
+ * needs libnuma. So does psm3, which makes this an overestimate. */
 static void note_providers(struct detector *d, const struct elf *libfabric)
 {
     const int64_t version = version_parse(library_version(d, libfabric), 0);
@@ -67,7 +68,7 @@ static void note_providers(struct detector *d, const struct elf *libfabric)
         || has_provider_file(d, libfabric, "libpsmx2-fi.so"))
         stack->features |= HAS_PROVIDER_PSM2;
     if ((stack->libfabric_abi >= LIBFABRIC_ABI_WITH_OPX
-         && needs(libfabric, "libuuid.so*"))
+         && needs(libfabric, "libnuma.so*"))
         || has_provider_file(d, libfabric, "libopx-fi.so"))
         stack->features |= HAS_PROVIDER_OPX;
 }

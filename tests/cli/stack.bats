@@ -36,6 +36,17 @@ open_mpi() {
     is "$(var OMPI_MCA_pml)" ucx
 }
 
+@test "a libfabric that links libnuma is taken to have opx, whose contexts count" {
+    open_mpi ompi 5.0.8
+    library ompi/lib/libnuma.so.1 </dev/null
+    library ompi/lib/libfabric.so.1 ompi/lib/libnuma.so.1 </dev/null
+    mv ompi/lib/libfabric.so.1{,.32.0}
+    ln -s libfabric.so.1.32.0 ompi/lib/libfabric.so.1
+    library ompi/lib/openmpi/mca_mtl_ofi.so ompi/lib/libfabric.so.1 -Wl,-rpath,"$PWD/ompi/lib" </dev/null
+    plan omnipath 2x96 "" FI_PROVIDER=opx -- ./app
+    is "$(budget hfi1_contexts) $(var FI_OPX_ENDPOINTS_PER_HFI_CONTEXT)" "48/96/48 2"
+}
+
 @test "the real MPICH, which is built for UCX and so takes no context" {
     need "$BUILD/tests/lab/mpitest-mpich"
     plan omnipath 2x300 "" -- "$BUILD/tests/lab/mpitest-mpich"
