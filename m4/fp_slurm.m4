@@ -6,7 +6,7 @@ AC_DEFUN([FP_SLURM], [
     [AS_CASE([$withval], [yes | no], [], [
       AS_IF([test ! -f "$withval/include/slurm/spank.h"],
         [AC_MSG_ERROR([$withval/include/slurm/spank.h does not exist])])
-      SLURM_CPPFLAGS="-I$withval/include"])])
+      SLURM_CPPFLAGS="-isystem $withval/include"])])
   AC_SUBST([SLURM_CPPFLAGS])
 
   fp_saved_CPPFLAGS=$CPPFLAGS
