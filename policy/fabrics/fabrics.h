@@ -37,6 +37,9 @@ bool fork_switch_misleads(const char *name, const char *value);
 /* Whether it will start. An unknown MPI is taken to have it. */
 bool ofi_btl_is_on(const struct planner *p);
 
+/* Whether one-sided calls have no component but the one that would use it. */
+bool ofi_btl_carries_windows(const struct planner *p);
+
 /* The job's own setting that needs it, for a message; or NULL. */
 const char *ofi_btl_dependent(const struct planner *p);
 

@@ -15,6 +15,11 @@ static bool osc_has_fallback(const struct planner *p, const char *osc)
            || (stack_has(p->stack, HAS_OSC_UCX) && list_admits(osc, "ucx"));
 }
 
+bool ofi_btl_carries_windows(const struct planner *p)
+{
+    return !osc_has_fallback(p, mca_get(p, MCA_OSC).value);
+}
+
 static const char *show(const struct planner *p, enum mca_param param)
 {
     return say(p, "%s=%s", mca_param_name(param),
@@ -42,11 +47,13 @@ const char *ofi_btl_dependent(const struct planner *p)
 static void admit_pt2pt(struct planner *p, const char *rule)
 {
     const struct mca_value osc = mca_get(p, MCA_OSC);
+    /* The shared-memory BTL serves, but does not start for a lone rank. */
+    const bool local = p->step->layout.nodes == 1 && p->step->layout.ranks > 1;
 
     /* A list that is not certain to be this MPI's must not become an include
      * list. */
-    if (p->step->layout.nodes == 1 || osc.origin >= MCA_ENVIRONMENT
-        || !may_have(p, HAS_OSC_PT2PT) || osc_has_fallback(p, osc.base)
+    if (local || osc.origin >= MCA_ENVIRONMENT || !may_have(p, HAS_OSC_PT2PT)
+        || osc_has_fallback(p, osc.base)
         || (p->confidence == STACK_GUESSED && !list_is_exclusion(osc.base)))
         return;
     mca_set(p, MCA_OSC, list_with(p->arena, osc.base, "pt2pt"),

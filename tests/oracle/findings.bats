@@ -109,3 +109,30 @@ holds() {
     plan openmpi-4.1 2 4 --env OMPI_MCA_mtl=ofi --rank 3
     holds 'set("HFI_UNIT") == "1"'
 }
+
+@test "a lone rank that loses the ofi BTL gets pt2pt, having no shared-memory BTL" {
+    node 0
+    echo "osc = ^ucx,pt2pt" >"$BATS_TEST_TMPDIR/params"
+    plan openmpi-4.1 1 1 --env "OMPI_MCA_mca_base_param_files=$BATS_TEST_TMPDIR/params"
+    holds '(set("OMPI_MCA_btl") | test("^\\^.*ofi")) and set("OMPI_MCA_osc") == "^ucx"'
+}
+
+@test "off the card, windows over the ofi BTL hang, so it goes if they would use it" {
+    plan openmpi-4.1 1 2 --env PSM2_DEVICES=self,shm --env OMPI_MCA_osc=^ucx,pt2pt
+    holds 'set("OMPI_MCA_btl") | test("^\\^.*ofi")'
+    plan openmpi-4.1 1 2 --env PSM2_DEVICES=self,shm
+    holds 'set("OMPI_MCA_btl") == null'
+}
+
+@test "with one endpoint allowed, a kept BTL and the ofi MTL count as one" {
+    echo 'omnipath: {ofi_btl: keep}' >"$policy"
+    plan openmpi-4.1 2 2 --env PSM2_MULTI_EP=0 --env OMPI_MCA_mtl=ofi
+    holds '.verdict == "allow" and .budgets[0].after == 2 and warns("would take it")'
+}
+
+@test "a lone rank survives an ofi MTL that finds no context" {
+    echo 'omnipath: {ofi_btl: keep}' >"$policy"
+    node 0 2
+    plan openmpi-5.0 1 1 --env PSM2_MULTIRAIL=1 --env OMPI_MCA_mtl=ofi
+    holds '.verdict == "allow" and warns("runs without it")'
+}

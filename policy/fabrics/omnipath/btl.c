@@ -145,9 +145,13 @@ static const char *reason_to_drop(struct planner *p, struct fitting *f)
     const struct demand *d = &f->demand;
     const char *conflict = btl_conflict(p, d);
 
-    if (conflict || !d->btl)
+    if (conflict)
         return conflict;
-    return shortage(p, f);
+    if (d->has_mtl && d->multi_ep_by_default && d->provider == PROVIDER_PSM2
+        && !psm2_uses_cards(p) && ofi_btl_carries_windows(p))
+        return say(p, "with %s, one-sided calls through the ofi BTL hang",
+                   env_show(p, "PSM2_DEVICES"));
+    return d->btl ? shortage(p, f) : NULL;
 }
 
 bool btl_settle(struct planner *p, struct fitting *f)

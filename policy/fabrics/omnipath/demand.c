@@ -129,6 +129,9 @@ static void add_btl(const struct planner *p, struct demand *d)
              && psm2_multi_ep_is_off(p))
         return; /* the MTL has the only endpoint */
     d->btl = endpoints_on(p, provider, mca_count(p, MCA_BTL_OFI_CONTEXTS, d));
+    if (d->btl && d->via_libfabric && provider == PROVIDER_PSM2
+        && psm2_multi_ep_is_off(p))
+        d->main = 0; /* the BTL has the only endpoint */
     if (!d->has_mtl && provider != PROVIDER_AUTO) {
         d->provider = provider;
         d->via_libfabric = true;

@@ -160,7 +160,8 @@ static bool survives_shortage(const struct planner *p, const struct fitting *f)
     for (size_t i = 0; i < f->pool.cards.count; i++)
         supply += f->pool.supply[i];
     if (d->main)
-        return d->has_mtl && d->via_libfabric && ob1 && supply == 0;
+        return d->has_mtl && d->via_libfabric && ob1
+               && (supply == 0 || p->step->layout.ranks == 1);
     return d->has_mtl || !ob1 || supply == 0;
 }
 
