@@ -174,7 +174,7 @@ END
 }
 
 @test "after pyxis, the plan's variables beat an image's, and the MPI is unknown" {
-    library "$LAB/bin/pyxis.so" <<'END'
+    library "$LAB/bin/pyxis.so" -I"${MC_PREFIX:-/usr}/include" <<'END'
 #include <stdint.h>
 #include <slurm/spank.h>
 SPANK_PLUGIN(pyxis, 1)
