@@ -40,7 +40,7 @@ int file_open(const char *path, struct fp_error *err)
 int file_read(const char *path, size_t limit, struct text *out,
               struct fp_error *err)
 {
-    struct stat st;
+    struct stat st = {0};
     const int fd = open_regular(path, &st, err);
     char chunk[4096];
     ssize_t got;
