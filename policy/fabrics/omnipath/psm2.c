@@ -7,6 +7,8 @@
 
 #include "hfi.h"
 
+#define SHARING_RULE "omnipath.sharing"
+
 enum { DRIVER_MAX_GROUP = 8 };
 
 /* The first letter or a number counts. "on", "off", "true" and "false" are
@@ -135,42 +137,49 @@ static void impose_sharing(struct planner *p, const struct usage *usage,
                     number_text(p->arena, usage->groups), cause);
 }
 
+static bool may_be_mpich(const struct planner *p)
+{
+    return p->stack->family != STACK_OPENMPI
+           && p->stack->family != STACK_INTELMPI;
+}
+
+static void let_libfabric_share(struct planner *p)
+{
+    env_default(
+        p, "PSM2_MULTI_EP", "0",
+        by_default(SHARING_RULE, "libfabric would otherwise turn sharing off"));
+    if (may_be_mpich(p))
+        env_default(p, "MPIR_CVAR_CH4_OFI_ENABLE_SCALABLE_ENDPOINTS", "0",
+                    by_default(SHARING_RULE,
+                               "scalable endpoints need multi-endpoint mode"));
+}
+
 static void apply(struct planner *p, const struct demand *d,
                   const struct choices *c, const struct usage *usage,
                   const char *reason)
 {
-    const struct cause cause = {EDIT_COSTLY, "omnipath.sharing",
-                                "shared contexts", reason};
+    const struct cause sharing = {EDIT_COSTLY, SHARING_RULE, "shared contexts",
+                                  reason};
+    const struct cause numbering = by_default(
+        SHARING_RULE, "PSM2 forms its groups from the local rank and count");
     const bool shared = usage->groups && usage->groups < p->step->local_ranks;
     const bool imposed =
         !usage_equal(usage, &c->as_is) || (shared && c->btl_dropped);
-    /* Where the job has set the cap itself, these two are what turns sharing
-     * on. */
-    const struct cause numbering =
-        imposed && shared && psm2_job_sets_sharing(p)
-            ? cause
-            : by_default(cause.rule,
-                         "PSM2 forms its groups from the local rank and count");
 
-    if (imposed && !usage->groups)
+    if (imposed && usage->groups)
+        impose_sharing(p, usage, sharing);
+    else if (imposed)
         env_default(p, "PSM2_SHAREDCONTEXTS", "0",
-                    by_default(cause.rule,
+                    by_default(SHARING_RULE,
                                "PSM2 would share although the cards "
                                "together have a context for each rank"));
-    else if (imposed)
-        impose_sharing(p, usage, cause);
-    else if (shared && d->via_libfabric)
-        env_default(p, "PSM2_MULTI_EP", "0",
-                    by_default(cause.rule,
-                               "libfabric would otherwise turn sharing off"));
-    if ((shared && (imposed || d->via_libfabric))
-        || env_value(p, "MPI_LOCALRANKID"))
+    if (shared && d->via_libfabric)
+        let_libfabric_share(p);
+    /* Where the job has set the cap itself, the numbering turns sharing on. */
+    if (shared && imposed)
+        env_local_ranks(p, psm2_job_sets_sharing(p) ? sharing : numbering);
+    else if ((shared && d->via_libfabric) || env_value(p, "MPI_LOCALRANKID"))
         env_local_ranks(p, numbering);
-    if (shared && d->via_libfabric && p->stack->family != STACK_OPENMPI
-        && p->stack->family != STACK_INTELMPI)
-        env_default(p, "MPIR_CVAR_CH4_OFI_ENABLE_SCALABLE_ENDPOINTS", "0",
-                    by_default(cause.rule,
-                               "scalable endpoints need multi-endpoint mode"));
 }
 
 /* libfabric falls back to Open MPI's key, and then to one constant for all
