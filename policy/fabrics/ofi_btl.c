@@ -39,7 +39,7 @@ const char *ofi_btl_dependent(const struct planner *p)
     /* 5.0 has no pt2pt, but its osc/rdma can run over the tcp BTL. */
     if (stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED))
         return mca_admits(p, MCA_BTL, "tcp") ? NULL : show(p, MCA_BTL);
-    if (osc.origin >= MCA_ENVIRONMENT && !osc_has_fallback(p, osc.value))
+    if (osc.origin >= MCA_ENVIRONMENT && ofi_btl_carries_windows(p))
         return show(p, MCA_OSC);
     return NULL;
 }

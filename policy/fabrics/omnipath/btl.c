@@ -120,12 +120,18 @@ static const char *shortage(struct planner *p, struct fitting *f)
                product(layout->most_ranks, usage.endpoints));
 }
 
+/* Whether the BTL would start in the same libpsm2 as an MTL. */
+static bool btl_joins_psm2_mtl(const struct planner *p, const struct demand *d)
+{
+    return d->has_mtl && d->provider == PROVIDER_PSM2 && d->multi_ep_by_default
+           && ofi_btl_is_on(p);
+}
+
 /* With one endpoint to a rank, 4.1 gives it to the BTL and strands the MTL; 5.0
  * opens the MTL first. */
 const char *btl_conflict(const struct planner *p, const struct demand *d)
 {
-    if (!d->has_mtl || d->provider != PROVIDER_PSM2 || !d->multi_ep_by_default
-        || !ofi_btl_is_on(p))
+    if (!btl_joins_psm2_mtl(p, d))
         return NULL;
     if (psm2_multi_ep_is_off(p)
         && stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED))
@@ -147,8 +153,8 @@ static const char *reason_to_drop(struct planner *p, struct fitting *f)
 
     if (conflict)
         return conflict;
-    if (d->has_mtl && d->multi_ep_by_default && d->provider == PROVIDER_PSM2
-        && !psm2_uses_cards(p) && ofi_btl_carries_windows(p))
+    if (btl_joins_psm2_mtl(p, d) && !psm2_uses_cards(p)
+        && ofi_btl_carries_windows(p))
         return say(p, "with %s, one-sided calls through the ofi BTL hang",
                    env_show(p, "PSM2_DEVICES"));
     return d->btl ? shortage(p, f) : NULL;

@@ -119,18 +119,19 @@ static void add_mtl(const struct planner *p, struct demand *d)
 static void add_btl(const struct planner *p, struct demand *d)
 {
     const enum provider provider = libfabric_provider(p);
+    const bool one_endpoint_for_both = d->via_libfabric
+                                       && provider == PROVIDER_PSM2
+                                       && psm2_multi_ep_is_off(p);
 
     if (!ofi_btl_is_on(p))
         return;
     if (!stack_is_openmpi(p->stack, VERSION(5, 0, 0), UNLIMITED) || !d->has_mtl)
         d->multi_ep_by_default |=
             libfabric_offers(p, "psm2", HAS_PROVIDER_PSM2);
-    else if (d->via_libfabric && provider == PROVIDER_PSM2
-             && psm2_multi_ep_is_off(p))
+    else if (one_endpoint_for_both)
         return; /* the MTL has the only endpoint */
     d->btl = endpoints_on(p, provider, mca_count(p, MCA_BTL_OFI_CONTEXTS, d));
-    if (d->btl && d->via_libfabric && provider == PROVIDER_PSM2
-        && psm2_multi_ep_is_off(p))
+    if (d->btl && one_endpoint_for_both)
         d->main = 0; /* the BTL has the only endpoint */
     if (!d->has_mtl && provider != PROVIDER_AUTO) {
         d->provider = provider;
