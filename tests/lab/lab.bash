@@ -2,20 +2,21 @@
 # and the demo. Source this with BUILD naming a build directory.
 #
 # All of it lives in $LAB. The programs are copied there, so that jobs can run as
-# an ordinary user wherever the build is.
+# an ordinary user wherever the build is. LAB_PARENT names the directory in which
+# $LAB is made, /tmp by default; every user must be able to reach it.
 
 LAB_TOOLS=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
 
 # lab_create: make $LAB, with the built programs and an empty policy.
 lab_create() {
     local file
-    LAB=$(mktemp -d /tmp/fabric-policy.XXXXXX)
+    LAB=$(mktemp -d "${LAB_PARENT:-/tmp}/fabric-policy.XXXXXX") || return
     export LAB
     chmod 755 "$LAB"
     mkdir -m 755 "$LAB"/{bin,nodes,log}
     mkdir -m 1777 "$LAB/home"
-    for file in .libs/{fabric_policy,libfabric-policy-preload}.so fabric-policy fabric-policy-probe \
-        tests/lab/{verbsim.so,fabrictest} \
+    for file in .libs/{fabric_policy,libfabric-policy-preload}.so fabric-policy \
+        fabric-policy-{probe,monitor,planner,agent} tests/lab/{verbsim.so,fabrictest} \
         tests/lab/{hfi1sim.so,mpitest,mpitest-mpich,slow,stall}; do
         [ ! -e "$BUILD/$file" ] || install -m 755 "$BUILD/$file" "$LAB/bin/"
     done
