@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fabric_policy/env.h"
 #include "times.h"
 
 enum { COMPARED_BYTES = 512 };
@@ -28,12 +29,37 @@ struct inputs {
     struct stack stack;
 };
 
+/* Of the job's variables a record keeps only the fabric's. Any other that the
+ * plan undid, such as one for a container, shows in that edit. */
+static void add_undone(struct arena *arena, const struct doc *edits,
+                       struct step *step)
+{
+    struct strings env = {0};
+
+    if (!edits || edits->kind != DOC_LIST)
+        return;
+    for (const char *const *entry = step->env; *entry; entry++)
+        LIST_ADD(arena, env, *entry);
+    FOR_EACH (item, edits->entries) {
+        const char *name = doc_text(item->value, "name");
+        const char *was = doc_text(item->value, "was");
+
+        if (name && was && text_equal(doc_text(item->value, "rule"), "nested")
+            && !env_lookup(step->env, name))
+            LIST_ADD(arena, env, arena_printf(arena, "%s=%s", name, was));
+    }
+    LIST_ADD(arena, env, NULL);
+    if (!arena->failed)
+        step->env = env.at;
+}
+
 static bool read_inputs(struct arena *arena, const struct record *record,
                         const struct doc *doc, struct inputs *in)
 {
-    const struct doc *node = doc_get(doc, "node");
-    const struct doc *step = doc_get(doc, "step");
-    const struct doc *stack = doc_get(doc, "stack");
+    const struct doc *inputs = doc_get(doc, "inputs");
+    const struct doc *node = doc_get(inputs, "node");
+    const struct doc *step = doc_get(inputs, "step");
+    const struct doc *stack = doc_get(inputs, "stack");
     const int kind = names_find(step_kind_names, record->values[M_KIND]);
     struct problems problems = {.arena = arena};
 
@@ -42,6 +68,7 @@ static bool read_inputs(struct arena *arena, const struct record *record,
         || step_from_doc(step, &in->step, &problems) < 0
         || stack_from_doc(stack, &in->stack, &problems) < 0)
         return false;
+    add_undone(arena, doc_get(doc, "env"), &in->step);
     in->step.kind = (enum step_kind)kind;
     in->step.node = record->values[M_NODE];
     in->step.user = record->values[M_USER];
@@ -274,7 +301,7 @@ struct step_plan replay_record(struct replay *replay,
     struct plan plan;
     struct fp_error err;
 
-    if (!read_inputs(arena, record, logged, &in)
+    if (!read_inputs(arena, record, doc, &in)
         || plan_compute(arena, &request, &plan, &err) < 0) {
         replay->without_inputs++;
         return result;
