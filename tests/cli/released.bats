@@ -4,7 +4,8 @@
 load ../lib
 
 setup() {
-    RELEASES=("$TOP"/tests/released/*/)
+    RELEASED=$TOP/tests/released
+    RELEASES=("$RELEASED"/*/)
 }
 
 @test "a released audit log opens whole" {
@@ -19,7 +20,8 @@ setup() {
 @test "its summary keeps each released field, with the same value" {
     # Records that this machine's clock takes for future ones do not count for drift.
     for release in "${RELEASES[@]}"; do
-        run -0 fabric-policy audit --summary --format json \
+        mapfile -t by < <(jq -r '.by // empty | "--by", .' "$release/summary.json")
+        run -0 fabric-policy audit --summary "${by[@]}" --format json \
             <(sed -E 's/"time":"[0-9]{4}/"time":"2021/' "$release/audit.jsonl")
         is "$(jq -c --slurpfile old "$release/summary.json" \
             'with_entries(select(.key | in($old[0])))' <<<"$output")" "$(jq -c . "$release/summary.json")"
@@ -44,21 +46,42 @@ setup() {
 }
 
 @test "released policies are valid, and released node files keep every value" {
-    for release in "${RELEASES[@]}"; do
-        for file in "$release"/policies/*.yaml; do
-            run -0 fabric-policy check "$file"
-            run -0 fabric-policy plan --policy "$file" --node "$release/nodes/omnipath.yaml" --ntasks 1
-        done
-        for file in "$release"/nodes/*.yaml; do
-            run -0 fabric-policy node --node "$file" --format json
-            is "$(jq --slurpfile old "${file%.yaml}.json" 'contains($old[0])' <<<"$output")" true
-        done
+    for file in "$RELEASED"/*/policies/*.yaml; do
+        run -0 fabric-policy check "$file"
+        run -0 fabric-policy plan --policy "$file" --node "$RELEASED/3b79520/nodes/omnipath.yaml" --ntasks 1
+    done
+    for file in "$RELEASED"/*/nodes/*.yaml; do
+        run -0 fabric-policy node --node "$file" --format json
+        is "$(jq --slurpfile old "${file%.yaml}.json" 'contains($old[0])' <<<"$output")" true
     done
 }
 
+@test "released answers to a survey fold into the released node types, and match them" {
+    for types in "$RELEASED"/*/node-types.yaml; do
+        run -0 fabric-policy check "$types"
+        run -0 fabric-policy survey "${types%/*}/answers"
+        is "$(grep -v '^#' <<<"$output")" "$(grep -v '^#' "$types")"
+        run -0 fabric-policy survey --check --policy "$types" "${types%/*}/answers"
+        has "2 nodes answered, as the policy says."
+    done
+}
+
+# unchanged HASH COUNT <POLICY: cc9bb21's plans under the policy of that hash are made again.
+unchanged() {
+    policy
+    grep "\"policy_hash\":\"$1\"" "$RELEASED/cc9bb21/audit.jsonl" >"$BATS_TEST_TMPDIR/log"
+    is "$(fabric-policy audit --replay "$BATS_TEST_TMPDIR"/{policy.yaml,log} 2>&1)" "0 of $2 plans would change"
+}
+
+@test "a replay of cc9bb21's log, under the policies that it had, changes no plan" {
+    unchanged 591de1f3713415ab 4 </dev/null
+    unchanged d050f2bb5ed202bd 15 <"$RELEASED/cc9bb21/node-types.yaml"
+    unchanged 78c20061fe892a0c 2 <<<'infiniband: {regions: 480}'
+}
+
 @test "what a released plugin set in an enclosing step is undone" {
-    for release in "${RELEASES[@]}"; do
-        mapfile -t marked <"$release/marked.env"
+    for file in "$RELEASED"/*/marked.env; do
+        mapfile -t marked <"$file"
         plan omnipath 1x1 off "${marked[@]}"
         is "$(json '[.env[] | "\(.name)=\(.value)"] | sort[]')" \
             "GONE=here MPI_LOCALNRANKS=null MPI_LOCALRANKID=null OMPI_MCA_btl=^uct OMPI_MCA_pml=null PSM2_MAX_CONTEXTS_PER_JOB=null PSM2_MULTI_EP=null PSM2_SHAREDCONTEXTS=null SITE=mine"
