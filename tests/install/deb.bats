@@ -8,7 +8,7 @@ setup_file() {
     (cd "$TOP" && dpkg-checkbuilddeps 2>/dev/null) || return 0
     tar -C "$BATS_FILE_TMPDIR" -xf "$(tarball)"
     cd "$BATS_FILE_TMPDIR"/fabric-policy-*/ || return
-    DEB_BUILD_OPTIONS='noopt noautodbgsym' quietly dpkg-buildpackage -b -uc -us -J"${JOBS:-1}"
+    DEB_BUILD_OPTIONS='noopt noautodbgsym' quietly nice -n 19 dpkg-buildpackage -b -uc -us -J"${JOBS:-1}"
     DEB=$(echo "$BATS_FILE_TMPDIR"/fabric-policy_*.deb)
     export DEB
 }

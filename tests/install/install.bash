@@ -23,17 +23,24 @@ quietly() {
     "$@" >"$log" 2>&1 3>&- || { tail -n 40 "$log" >&2 && false; }
 }
 
+# make_in_build ARGUMENT...: files of tests run side by side, and take turns in $BUILD.
+make_in_build() {
+    quietly flock "$BUILD" make -C "$BUILD" "$@"
+}
+
 # configured VARIABLE: its value in the Makefile of $BUILD.
 configured() {
     make -s -C "$BUILD" --eval "show-value: ; @echo '\$($1)'" show-value
 }
 
-# tarball: the path of a tarball from "make dist", which is made once for a run.
+# tarball: the path of a tarball from "make dist", which is made once for a file.
 tarball() {
     local name
     name=$(configured distdir).tar.gz
     if [ ! -e "$BATS_RUN_TMPDIR/$name" ]; then
-        quietly make -C "$BUILD" dist && mv "$BUILD/$name" "$BATS_RUN_TMPDIR/" || return
+        # shellcheck disable=SC2016 # for make
+        make_in_build --eval 'moved-dist: dist ; mv $(distdir).tar.gz $(TO)' moved-dist \
+            TO="$BATS_RUN_TMPDIR" || return
     fi
     echo "$BATS_RUN_TMPDIR/$name"
 }
@@ -41,7 +48,7 @@ tarball() {
 # stage: install $BUILD under $STAGE, and export $TOOL, $DATA and $ETC there.
 stage() {
     export STAGE=$BATS_FILE_TMPDIR/stage
-    quietly make -C "$BUILD" install DESTDIR="$STAGE"
+    make_in_build install DESTDIR="$STAGE"
     TOOL=$STAGE$(configured bindir)/fabric-policy
     DATA=$STAGE$(configured pkgdatadir)
     ETC=$STAGE$(configured sysconfdir)

@@ -24,7 +24,7 @@ setup() {
 @test "rpmbuild makes an inactive package that keeps the admin's policy" {
     [ -e /usr/include/slurm/spank.h ] || skip "Slurm's headers are not in /usr/include"
     pkg-config pmix || skip "PMIx is not installed"
-    quietly rpmbuild -tb --nodeps --define "_topdir $PWD" --define "_tmppath $PWD" \
+    quietly nice -n 19 rpmbuild -tb --nodeps --define "_topdir $PWD" --define "_tmppath $PWD" \
         --define 'optflags -O0' --define "_smp_mflags -j${JOBS:-1}" "$(tarball)"
     release=$(configured SLURM_VERSION)
     package=$(echo RPMS/*/"fabric-policy-$(configured VERSION)-1.slurm$release".*rpm)

@@ -9,9 +9,9 @@ setup_file() {
     export CLONE=$BATS_FILE_TMPDIR/clone
     git clone -q "$TOP" "$CLONE"
     cd "$CLONE" || return
-    quietly autoreconf --install
-    quietly ./configure --disable-dependency-tracking CFLAGS=-O0
-    quietly make -j"${JOBS:-1}"
+    quietly nice -n 19 autoreconf --install
+    quietly nice -n 19 ./configure --disable-dependency-tracking CFLAGS=-O0
+    quietly nice -n 19 make -j"${JOBS:-1}"
 }
 
 setup() {

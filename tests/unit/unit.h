@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -25,6 +26,12 @@
 struct test {
     void (*run)(struct arena *arena);
 };
+
+/* UNIT_TEST names the one test to run. */
+__attribute__((constructor)) static void choose_test(void)
+{
+    cmocka_set_test_filter(getenv("UNIT_TEST"));
+}
 
 static inline void with_arena(void **state)
 {
