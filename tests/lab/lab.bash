@@ -85,7 +85,8 @@ lab_start() {
     [ ! -f "$BUILD/asan/lib/${asan##*/}" ] || asan=$BUILD/asan/lib/${asan##*/} # see tests/run
     export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:log_path=$LAB/home/sanitizer
     export UBSAN_OPTIONS=print_stacktrace=1:log_path=$LAB/home/sanitizer
-    env_file=$(MC_SHM=shared MC_PRELOAD=$asan "$LAB_TOOLS/minicluster" up "$LAB/slurm" 3>&-) || return
+    env_file=$(MC_SHM=shared MC_PRELOAD=$asan "$LAB_TOOLS/minicluster" up "$LAB/slurm" 3>&-) ||
+        return
     # shellcheck source=/dev/null
     . "$env_file"
     lab_plugin
@@ -99,6 +100,27 @@ lab_start_verbs() {
     ln -s ../bin/verbsim.so "$LAB/verbs/libibverbs.so.1"
     VERBSIM_ROOT=$LAB/nodes/%n LD_LIBRARY_PATH=$LAB/verbs lab_start || return
     lab_verbs_environment
+}
+
+# lab_start_rsh: after lab_start and as root, let $LAB/bin/rsh reach every node. A login
+# on nK has the variables in $LAB/slurm/nK/environment. They start as those of the lab's
+# present settings that a real node would have in its files or would not need.
+lab_start_rsh() {
+    local dir
+    install -m 755 "$LAB_TOOLS/rsh" "$LAB/bin/"
+    for dir in "$LAB"/slurm/n[0-9]*; do
+        {
+            echo "PATH=$LAB/bin:${MC_PREFIX:-/usr}/bin:/usr/bin:/bin"
+            env | grep -E '^(LAB|HOME|TMPDIR|SLURM_CONF|(HFI1|VERB)SIM_ROOT|(A|UB)SAN_OPTIONS|(FI|UCX|HWLOC)_\w+)='
+        } | sed "s/%n/${dir##*/}/" >"$dir/environment"
+        nsenter --target "$(<"$dir/slurmd.pid")" --mount --uts --net \
+            "$LAB/bin/rsh" --serve "$dir" </dev/null >"$dir/rsh.out" 2>&1 3>&- || return
+    done
+}
+
+# lab_sent NODE: the bytes that have left a node with a network of its own.
+lab_sent() {
+    cat "/sys/class/net/$1/statistics/rx_bytes" # the bridge's end of its link
 }
 
 lab_verbs_environment() {
@@ -119,7 +141,7 @@ lab_mpi_environment() {
     export OMPI_MCA_pml_base_verbose=10 # says which PML won
     export OMPI_MCA_mpi_yield_when_idle=1 FI_PSM2_CONN_TIMEOUT=60 # for crowded CPUs
     export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
-    export FI_{TCP,NET,UDP,SOCKETS}_IFACE=lo UCX_NET_DEVICES=lo
+    export FI_{TCP,NET,UDP,SOCKETS}_IFACE="${MC_INTERFACE:-lo}" UCX_NET_DEVICES=${MC_INTERFACE:-lo}
     export HWLOC_COMPONENTS=-gl,-opencl # these would look for displays and GPUs
 }
 
