@@ -53,7 +53,45 @@ without_word_of_queue() {
 
 # job COMMAND...: `run`, as an ordinary user.
 job() {
-    run without_word_of_queue as_user "$@"
+    if [[ " $* " == *" srun "*" : "* ]]; then
+        run without_word_of_queue heterogeneous_step "$@"
+    else
+        run without_word_of_queue as_user "$@"
+    fi
+}
+
+# recorded_status: the worst status of the ended steps of all running jobs, as a shell gives it.
+recorded_status() {
+    squeue -h -t running -o %A | xargs -rn1 scontrol --details show job |
+        grep -oP 'DerivedExitCode=\K\S+' | awk -F: '{ print $2 ? 128 + $2 : $1 }' | sort -n | tail -n 1
+}
+
+# heterogeneous_step COMMAND...: as_user, for a command that is or becomes an srun.
+# With --mpi=pmix, Slurm 22.05's srun now and then never returns from such a step, with or
+# without a plugin: the components share one abort agent, and one of them waits for ever
+# in pmixp_abort_agent_stop(). An srun that is found there after its step has ended is
+# killed, and the status is then the one that Slurm has recorded for the tasks. An srun
+# that hangs anywhere else runs into as_user's time limit.
+heterogeneous_step() {
+    local file=$LAB/home/srun.pid runner srun tenths=0 code
+    rm -f "$file"
+    # shellcheck disable=SC2016 # for the inner shell
+    { as_user sh -c 'echo $$ >"$0" && exec "$@" 2>&1' "$file" "$@" || exit; } 2>/dev/null &
+    runner=$!
+    while kill -0 $runner 2>/dev/null; do
+        sleep 0.1
+        if ((++tenths % 50 != 0)) || [ -n "$(squeue -h --steps)" ]; then continue; fi
+        srun=$(<"$file")
+        [[ $(gdb -nx -batch -iex 'set debuginfod enabled off' -p "$srun" -ex 'thread apply all backtrace' 2>&1) == \
+            *pmixp_abort_agent_stop* ]] || continue
+        code=$(recorded_status)
+        [ -n "$code" ] || continue
+        kill -KILL "$srun"
+        wait $runner
+        scancel --partition main
+        return "$code"
+    done
+    wait $runner
 }
 
 # batch [SBATCH-OPTION...] <SCRIPT: run it, and leave its output and its status.
@@ -127,6 +165,19 @@ mend_files() {
 # settle FILE...: make them look as if they were saved long ago.
 settle() {
     touch -d '1 hour ago' "$@"
+}
+
+# give_user_a_shell: on the nodes, let the jobs' user log in, with the lab's home directory.
+# Slurm reads the login environment for sbatch --export=NAME, and later releases hold the job
+# if that fails. Only the nodes' own mount namespaces see the change.
+give_user_a_shell() {
+    local file
+    [ -n "${LAB_ISOLATED:-}" ] || return 0
+    awk -F: -v OFS=: -v home="$LAB/home" '$1 == "nobody" { $6 = home; $7 = "/bin/sh" } 1' /etc/passwd |
+        install -m 644 /dev/stdin "$LAB/passwd"
+    for file in "$LAB"/slurm/n*/slurmd.pid; do
+        nsenter --mount --target "$(<"$file")" mount --bind "$LAB/passwd" /etc/passwd
+    done
 }
 
 # stepd_of JOB: the id of its first step's slurmstepd in this cluster.

@@ -76,6 +76,9 @@ END
     job srun --export=NONE -N2 --ntasks-per-node=5 $OMPI "$(command -v printenv)" OMPI_MCA_btl
     is "$(tally)" "10 ^openib,ofi"
     rm "$LAB"/log/*
-    batch --export=ASAN_OPTIONS --fabric-policy=observe <<<true
-    is "$(log .mode)" observe
+    give_user_a_shell
+    echo 'export FROM_LOGIN=yes' >.profile
+    batch --export=ASAN_OPTIONS --fabric-policy=observe <<<'echo "login: $FROM_LOGIN"'
+    is "$status $(log .mode)" "0 observe"
+    [ -z "${LAB_ISOLATED:-}" ] || has "login: yes"
 }
