@@ -57,11 +57,17 @@ struct fields {
 
 #define FIELDS(array) ((struct fields){array, COUNT_OF(array)})
 
+enum { FIELD_MAX_BYTES = 1024 };
+
+/* The size of a member. One that is too large to be read does not compile. */
+#define FIELD_SIZE_OF(type) \
+    sizeof(char[sizeof(type) <= FIELD_MAX_BYTES ? (int)sizeof(type) : -1])
+
 /* The start of a row. */
 #define FIELD(record, member, key, field_type) \
     .name = (key), .type = FIELD_##field_type, \
     .offset = offsetof(struct record, member), \
-    .size = sizeof(__typeof__(((struct record *)0)->member))
+    .size = FIELD_SIZE_OF(__typeof__(((struct record *)0)->member))
 
 void fields_init(struct arena *arena, struct fields fields, void *record);
 const struct field *fields_find(struct fields fields, const char *name);

@@ -6,8 +6,6 @@
 #include "fabric_policy/field.h"
 #include "fabric_policy/number.h"
 
-enum { FIELD_MAX_CHARS = 256 };
-
 /* Any field's value, as its record holds it. */
 union field_value {
     bool flag;
@@ -15,7 +13,7 @@ union field_value {
     unsigned bits;
     int64_t number;
     const char *text;
-    char chars[FIELD_MAX_CHARS];
+    char chars[FIELD_MAX_BYTES];
     struct strings list;
     struct pairs map;
     struct cpuset cpus;

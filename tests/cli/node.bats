@@ -159,3 +159,13 @@ gpu_topology() {
     plan - 2x3 stack=mpich --gpus 3 --exclusive --rank 2
     is "$(var UCX_NET_DEVICES)" mlx5_0:1
 }
+
+@test "a long list of interfaces is kept whole, up to its limit" {
+    names=$(seq -s, -f 'interface%03g' 39)
+    node <<<"{interfaces: '$names', devices: []}"
+    run -0 fabric-policy node --node "$BATS_TEST_TMPDIR/node.yaml" --format json
+    is "${#names} $(json .interfaces)" "506 $names"
+    node <<<"{interfaces: '$names,eth100', devices: []}"
+    run -2 fabric-policy node --node "$BATS_TEST_TMPDIR/node.yaml"
+    has "interfaces: longer than 511 bytes"
+}
