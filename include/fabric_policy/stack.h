@@ -108,7 +108,13 @@ enum mca_origin {
 enum { FILE_VARIABLE_COUNT = 8 };
 extern const char *const file_variable_names[FILE_VARIABLE_COUNT + 1];
 
-/* It holds no pointer, so it can cross a pipe. */
+/* The limits on such files and Open MPI's, and on a value with its NUL. */
+enum { PARAM_FILE_MAX_BYTES = 4 << 20, PARAM_VALUE_SIZE = 1024 };
+
+/* It holds no pointer, so it can cross a pipe.
+ *
+ * A setting's `unread` is the kind of file that may give it a value which a
+ * limit has hidden, or MCA_UNSET. `value` then holds as much as is known. */
 struct stack {
     enum stack_family family;
     enum stack_source source;
@@ -119,13 +125,16 @@ struct stack {
     int64_t libfabric_abi; /* N of libfabric.so.1.N */
     struct mca_setting {
         enum mca_origin origin;
-        char value[256];
+        enum mca_origin unread;
+        char value[PARAM_VALUE_SIZE];
         char place[128]; /* "FILE:LINE" */
     } mca[MCA_PARAM_COUNT];
     struct file_value {
         enum mca_origin origin;
-        char value[256];
+        enum mca_origin unread;
+        char value[PARAM_VALUE_SIZE];
     } file_values[FILE_VARIABLE_COUNT];
+    char over_limit[256]; /* which file passed which limit, in words */
 };
 
 /* The value that such a file gives the variable, or NULL. */

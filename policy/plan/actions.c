@@ -52,6 +52,8 @@ static void assign_default(struct planner *p, const struct action *action,
 static bool act(struct planner *p, const struct action *action,
                 struct cause cause)
 {
+    cause.overrules =
+        action->verb == ACTION_UNSET || action->verb == ACTION_FORCE;
     switch (action->verb) {
     case ACTION_UNSET:
         return env_replace(p, action->name, NULL, cause);

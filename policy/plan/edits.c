@@ -74,13 +74,65 @@ const char *env_show(const struct planner *p, const char *name)
                text_brief(p->arena, text_or(env_value(p, name), "")));
 }
 
-bool env_can_set(const struct planner *p, const char *name)
+static bool parameter_is_unread(const struct planner *p, enum mca_param param)
+{
+    const enum mca_origin unread = p->stack->mca[param].unread;
+
+    return unread == MCA_OVERRIDE_FILE
+           || (unread != MCA_UNSET
+               && mca_get(p, param).origin != MCA_ENVIRONMENT);
+}
+
+static bool variable_is_unread(const struct planner *p, size_t index)
+{
+    const char *name = file_variable_names[index];
+
+    return p->stack->file_values[index].unread != MCA_UNSET
+           && !step_getenv(p->step, name) && !edits_find(p->plan->edits, name);
+}
+
+bool env_has_unread(const struct planner *p)
+{
+    bool any = false;
+
+    for (enum mca_param param = 0; param < MCA_PARAM_COUNT; param++)
+        any |=
+            parameter_is_unread(p, param)
+            && (!stack_is_mpi(p->stack) || p->stack->family == STACK_OPENMPI);
+    for (size_t i = 0; i < FILE_VARIABLE_COUNT; i++)
+        any |= variable_is_unread(p, i);
+    return any;
+}
+
+/* Setting the variable would replace a value that nobody has seen whole. */
+static bool is_unread(const struct planner *p, const char *name)
+{
+    int index;
+
+    if (!*p->request->stack->over_limit)
+        return false;
+    if ((index = names_find(file_variable_names, name)) >= 0)
+        return variable_is_unread(p, (size_t)index);
+    if (!text_starts(name, "OMPI_MCA_"))
+        return false;
+    for (enum mca_param param = 0; param < MCA_PARAM_COUNT; param++)
+        if (names_find(mca_param_names(param), name + strlen("OMPI_MCA_")) >= 0)
+            return parameter_is_unread(p, param);
+    return false;
+}
+
+static bool can_overrule(const struct planner *p, const char *name)
 {
     const char *pinned;
 
     if (command_pins(&p->step->command, name, &pinned))
         return false;
     return step_gets(p->step, GETS_TRANSPORTS) || !env_is_job_wide(name);
+}
+
+bool env_can_set(const struct planner *p, const char *name)
+{
+    return can_overrule(p, name) && !is_unread(p, name);
 }
 
 static bool is_trade(struct cause cause)
@@ -103,7 +155,7 @@ static bool put(struct planner *p, struct edit new)
             old->yields = false;
         return true;
     }
-    if (!env_can_set(p, new.name))
+    if (!(new.cause.overrules ? can_overrule : env_can_set)(p, new.name))
         return false;
     /* All of strict mode: no rule can make a trade by forgetting to ask. */
     if (is_trade(new.cause) && !p->enforcement.may_trade)

@@ -107,6 +107,9 @@ static void warn_of_gaps(struct planner *p)
                       ? "the plan is for any MPI (name it with "
                         "--fabric-policy=stack=NAME)"
                       : "the MPI's parameter files may have been missed");
+    if (env_has_unread(p) && p->stack->family != STACK_NONE)
+        plan_warn(p, "%s, so the settings that were not read are left alone",
+                  examined->over_limit);
     if (count_active_ports(p) > PLAN_MAX_PORTS && p->plan->ranks_are_pinned)
         plan_warn(p,
                   "only the first %d of this node's %zu active ports are "

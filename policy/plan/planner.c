@@ -95,6 +95,9 @@ void plan_warn_if_unset(struct planner *p, const char *variable,
 /* The first refusal stands. */
 void plan_unfit(struct planner *p, struct refusal refusal)
 {
+    if (!refusal.doubt && env_has_unread(p))
+        refusal.doubt = "unless the settings that were not read prevent it, "
+                        "the step will fail";
     if (step_gets(p->step, GETS_VERDICT)
         && p->plan->refusal.code == REFUSAL_NONE)
         p->plan->refusal = refusal;

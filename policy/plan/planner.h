@@ -123,6 +123,10 @@ const char *env_value(const struct planner *p, const char *name);
 int64_t env_number(const struct planner *p, const char *name);
 bool env_can_set(const struct planner *p, const char *name);
 
+/* Whether a limit has hidden what the job's files give some variable that its
+ * environment does not. Only a site's `force` sets such a one. */
+bool env_has_unread(const struct planner *p);
+
 /* "NAME=VALUE" for a message. */
 const char *env_show(const struct planner *p, const char *name);
 

@@ -97,6 +97,18 @@ void read_ucx_file(struct detector *d, const struct elf *libucp);
 void read_libfabric_file(struct detector *d, const struct elf *libfabric);
 void read_library_files(struct detector *d);
 
+/* Read one of either kind of file into `content`, which stays empty if it is
+ * missing or closed to the job. False if it is over the limit, which is then
+ * noted in the stack (param_files.c). */
+bool read_within_limit(struct detector *d, const char *path,
+                       struct text *content);
+
+/* Copy a value of the file at `path`. False if it is over the limit, which is
+ * then noted in the stack, and only its first items are copied. */
+bool copy_within_limit(struct arena *arena, struct stack *stack,
+                       const char *path, char to[PARAM_VALUE_SIZE],
+                       const char *value);
+
 /* Take the parameters of one file, which outranks those read before. */
 void parse_param_file(struct arena *arena, const char *path, const char *text,
                       enum mca_origin origin, struct stack *stack);

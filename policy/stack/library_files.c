@@ -5,11 +5,9 @@
 #include <string.h>
 
 #include "detect.h"
-#include "fabric_policy/file.h"
-
-enum { MAX_FILE_BYTES = 256 << 10 };
 
 struct library_file {
+    struct arena *scratch;
     const char *prefix; /* of its library's variables */
     const char *path;
     enum mca_origin origin;
@@ -20,7 +18,7 @@ struct library_file {
 static void take_line(struct detector *d, const struct library_file *file,
                       const char *line)
 {
-    const struct strings words = text_split(d->arena, line, "= \t\r");
+    const struct strings words = text_split(file->scratch, line, "= \t\r");
     const char *value = strchr(line, '=');
     struct file_value *setting;
     int index;
@@ -33,27 +31,48 @@ static void take_line(struct detector *d, const struct library_file *file,
         return;
     value += 1 + strspn(value + 1, " \t");
     setting->origin = file->origin;
-    text_copy(setting->value, sizeof(setting->value),
-              arena_strndup(d->arena, value, strcspn(value, " \t\r")));
+    if (setting->unread <= file->origin)
+        setting->unread = MCA_UNSET;
+    value = arena_strndup(file->scratch, value, strcspn(value, " \t\r"));
+    if (!copy_within_limit(file->scratch, d->stack, file->path, setting->value,
+                           value)
+        && setting->unread == MCA_UNSET)
+        setting->unread = file->origin;
+}
+
+/* A file that was not read may give any variable of its library. */
+static void mark_unread(struct detector *d, const struct library_file *file)
+{
+    for (size_t i = 0; i < FILE_VARIABLE_COUNT; i++) {
+        struct file_value *setting = &d->stack->file_values[i];
+
+        if (text_starts(file_variable_names[i], file->prefix)
+            && setting->origin <= file->origin
+            && setting->unread < file->origin)
+            setting->unread = file->origin;
+    }
 }
 
 /* A later file overrules an earlier one, but the system's never the user's. */
 static void read_file(struct detector *d, const char *prefix, const char *dir,
                       const char *name, enum mca_origin origin)
 {
-    struct library_file file = {.prefix = prefix, .origin = origin};
-    struct text content = {.arena = d->arena};
+    struct arena scratch = {0};
+    struct library_file file = {&scratch, prefix, .origin = origin};
+    struct text content = {.arena = &scratch};
     struct strings lines;
 
     if (!dir)
         return;
     file.path = arena_printf(d->arena, "%s%s", dir, name);
-    if (!detector_has_file(d, file.path)
-        || file_read(file.path, MAX_FILE_BYTES, &content, NULL) < 0)
-        return;
-    lines = text_split(d->arena, text_str(&content), "\n");
+    if (!read_within_limit(d, file.path, &content))
+        mark_unread(d, &file);
+    lines = text_split(&scratch, text_str(&content), "\n");
     FOR_EACH (line, lines)
-        take_line(d, &file, *line);
+        if (strstr(*line, prefix))
+            take_line(d, &file, *line);
+    d->arena->failed |= scratch.failed;
+    arena_release(&scratch);
 }
 
 /* The directory that configure was probably given. */

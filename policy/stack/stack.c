@@ -148,11 +148,13 @@ bool stack_is_valid(const struct stack *stack)
         || (unsigned)stack->source > SOURCE_ENVIRONMENT
         || (unsigned)stack->gap > GAP_FAILED
         || (unsigned)stack->script.container > CONTAINER_OTHER
+        || !memchr(stack->over_limit, '\0', sizeof(stack->over_limit))
         || !memchr(stack->release, '\0', sizeof(stack->release))
         || (stack->release[0] && version_parse(stack->release, 0) < 0))
         return false;
     for (size_t i = 0; i < MCA_PARAM_COUNT; i++)
         if ((unsigned)stack->mca[i].origin > MCA_OVERRIDE_FILE
+            || (unsigned)stack->mca[i].unread > MCA_OVERRIDE_FILE
             || !memchr(stack->mca[i].value, '\0', sizeof(stack->mca[i].value))
             || !memchr(stack->mca[i].place, '\0', sizeof(stack->mca[i].place)))
             return false;
@@ -160,6 +162,7 @@ bool stack_is_valid(const struct stack *stack)
         const struct file_value *setting = &stack->file_values[i];
 
         if ((unsigned)setting->origin > MCA_OVERRIDE_FILE
+            || (unsigned)setting->unread > MCA_OVERRIDE_FILE
             || !memchr(setting->value, '\0', sizeof(setting->value)))
             return false;
     }
@@ -178,16 +181,19 @@ static const struct field rows[] = {
     {FIELD(stack, script.user_namespaces, "user_namespaces", BOOL)},
     {FIELD(stack, script.calls_mpirun, "script_calls_mpirun", BOOL)},
     {FIELD(stack, libfabric_abi, "libfabric_abi", NUMBER)},
+    {FIELD(stack, over_limit, "over_limit", CHARS)},
 };
 
 static const struct field setting_rows[] = {
     {FIELD(mca_setting, origin, "file", CHOICE), .names = origin_names},
+    {FIELD(mca_setting, unread, "unread", CHOICE), .names = origin_names},
     {FIELD(mca_setting, value, "value", CHARS)},
     {FIELD(mca_setting, place, "place", CHARS)},
 };
 
 static const struct field value_rows[] = {
     {FIELD(file_value, origin, "file", CHOICE), .names = origin_names},
+    {FIELD(file_value, unread, "unread", CHOICE), .names = origin_names},
     {FIELD(file_value, value, "value", CHARS)},
 };
 
@@ -199,14 +205,16 @@ void stack_write(struct writer *w, const struct stack *stack)
 {
     fields_write(w, fields, stack);
     for (enum mca_param param = 0; param < MCA_PARAM_COUNT; param++) {
-        if (stack->mca[param].origin == MCA_UNSET)
+        if (stack->mca[param].origin == MCA_UNSET
+            && stack->mca[param].unread == MCA_UNSET)
             continue;
         write_flow_map(w, mca_param_name(param));
         fields_write(w, setting_fields, &stack->mca[param]);
         write_end(w);
     }
     for (size_t i = 0; i < FILE_VARIABLE_COUNT; i++) {
-        if (stack->file_values[i].origin == MCA_UNSET)
+        if (stack->file_values[i].origin == MCA_UNSET
+            && stack->file_values[i].unread == MCA_UNSET)
             continue;
         write_flow_map(w, file_variable_names[i]);
         fields_write(w, FIELDS(value_rows), &stack->file_values[i]);

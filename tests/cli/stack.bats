@@ -239,6 +239,65 @@ mpich() {
     has "Or change that line, or set OMPI_MCA_btl."
 }
 
+# padding KIB: comment lines of that size.
+padding() {
+    yes "#$(printf %01022d 0)" | head -n "$1"
+}
+
+@test "large parameter files and long values are read whole" {
+    open_mpi a 4.1.2 mtl_psm2 btl_ofi
+    list=^$(seq -s, -f 'btl%03g' 140)
+    mkdir a/etc
+    for line in "btl = $list" "--mca btl '$list' "; do
+        { padding 4000 && echo "$line"; } >a/etc/openmpi-mca-params.conf
+        plan omnipath 2x48 "" -- ./app
+        is "$(verdict) $(var OMPI_MCA_btl) $(json .warnings)" "adjust $list,ofi []"
+    done
+    { padding 300 && echo "FI_PROVIDER=$list"; } >a/etc/libfabric.conf
+    mpich 12.6.2 libfabric.so.1 </dev/null
+    mv a/etc etc
+    plan connectx6 2x4 "" -- ./app
+    is "$(var FI_PROVIDER)" "$list,psm3"
+}
+
+@test "what a limit hides of a parameter file is not replaced, and refuses nothing" {
+    open_mpi a 4.1.2 mtl_psm2 btl_ofi
+    list=^$(seq -s, -f 'btl%03g' 200)
+    padding 4097 >large
+    put . "long=btl = $list" "quoted=--mca btl '^a, $list' " short=btl=^a
+    while read -r files cause; do
+        plan omnipath 2x48 "" "OMPI_MCA_mca_base_param_files=$files" -- ./app
+        is "$files $status $(var OMPI_MCA_btl)" "$files 0 "
+        warns "$cause"
+        warns "unless the settings that were not read prevent it, the step will fail"
+        plan omnipath 2x48 "" "OMPI_MCA_mca_base_param_files=$files" OMPI_MCA_btl=^own -- ./app
+        is "$(var OMPI_MCA_btl)" ^own,ofi
+        plan omnipath 2x48 "" "OMPI_MCA_mca_base_param_files=short,$files" -- ./app
+        is "$(var OMPI_MCA_btl)" ^a,ofi
+    done <<END
+large large is over the limit of 4 MiB
+long a value in long is over the limit of 1023 bytes
+quoted a value in quoted is over the limit of 1023 bytes
+$(seq -s, 17) a list of parameter files is over the limit of 16
+END
+}
+
+@test "what a limit hides of ucx.conf and its kin is left alone, unless the site forces it" {
+    mpich 12.6.2 libucp.so.0 libfabric.so.1 </dev/null
+    put . mpich/ucx/libuct_ib.so.0= "etc/libfabric.conf=FI_PROVIDER=^$(seq -s, -f 'prov%03g' 200)"
+    policy <<<'fabric: infiniband'
+    plan connectx6 2x4 "" -- ./app
+    is "$(json '.env[].name')" "UCX_NET_DEVICES NCCL_IB_HCA"
+    warns "libfabric.conf is over the limit of 1023 bytes"
+    padding 4097 >ucx.conf
+    plan connectx6 2x4 "" -- ./app
+    is "$(json '.env[].name')" NCCL_IB_HCA
+    warns "ucx.conf is over the limit of 4 MiB"
+    policy <<<'rules: [{env: {default: {UCX_NET_DEVICES: a}, force: {UCX_TLS: rc}}}]'
+    plan connectx6 2x4 "" -- ./app
+    is "$(var UCX_NET_DEVICES)/$(var UCX_TLS)" /rc
+}
+
 @test "wrappers are seen through, and an unknown option ends the search" {
     open_mpi a 4.1.2
     for wrapper in "env -u A B=1" "numactl --membind=0 -N 1" "taskset -c 0-3" "time -p nice -n5" \
