@@ -36,6 +36,22 @@ static void set_defaults(struct planner *p)
              "slingshot.request_buffer_size");
 }
 
+/* Slurm lets as many domains share a group as the step has CPUs for each
+ * (slingshot_create_services() in switch/hpe_slingshot). It counts those that
+ * the tasks asked for, which are taken to be the step's, or one for each task.
+ */
+static bool slurm_shares_enough(const struct planner *p, int64_t demand,
+                                int64_t supply)
+{
+    const int64_t cores = cpuset_count(&p->step->cores);
+    const int64_t cpus =
+        larger(cores * node_threads(p->node), p->step->local_ranks);
+
+    if (cores == 0)
+        return true;
+    return supply > 0 && divide_up(cpus, supply) * supply >= demand;
+}
+
 static void report_shortage(struct planner *p, struct ports nics,
                             int64_t domains, const char *doubt)
 {
@@ -53,7 +69,14 @@ static void report_shortage(struct planner *p, struct ports nics,
             "have %ld",
             ranks, domains, plural(domains), ranks * domains, supply);
     if (p->step->slurm_release >= FIRST_SLURM_THAT_SHARES) {
-        plan_warn(p, "%s; the step relies on Slurm to share them", shortage);
+        if (slurm_shares_enough(p, ranks * domains, supply))
+            plan_warn(p, "%s; the step relies on Slurm to share them",
+                      shortage);
+        else
+            plan_warn(p,
+                      "%s: %s; Slurm shares them by the step's CPUs, so ask "
+                      "for a CPU for each domain, or for fewer ranks on a node",
+                      text_or(doubt, "the step will fail"), shortage);
         return;
     }
     refusal.message = say(p, "%s; Slurm shares them only from 25.05", shortage);

@@ -54,6 +54,14 @@ MR=MPIR_CVAR_CH4_OFI_ENABLE_MR
     plan slingshot 2x511 stack=mpich --slurm 25.05
     is "$(verdict)" allow
     warns "relies on Slurm to share"
+    # Slurm shares nothing while the CPUs fit the groups.
+    plan slingshot 2x256 stack=mpich,endpoints=2 --slurm 25.05
+    warns "the step will fail: 256 ranks x 2 domains need 512 resource groups"
+    plan slingshot 2x600 stack=mpich,endpoints=2 --slurm 25.05
+    warns "Slurm shares them by the step's CPUs"
+    node <<<'{cores: 256, cpus: 512, devices: [{name: cxi0, driver: cxi, rgids: 255}]}'
+    plan - 2x256 stack=mpich,endpoints=2 --slurm 25.05
+    warns "relies on Slurm to share"
     plan slingshot 2x256 stack=mpich FI_CXI_DEVICE_NAME=cxi1 --slurm 24.11
     is "$(verdict)" "refuse layout 78"
 }
