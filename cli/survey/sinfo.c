@@ -74,7 +74,9 @@ static const char *excuse(struct arena *arena, const struct known_node *node)
         return "down: it does not respond to Slurm";
     if (text_matches(node->state, "*[~#%!]"))
         return "down: it is powered off, or on its way";
-    if (text_starts(node->state, "allocated"))
+    /* topology/block keeps a blocked node idle for another job. */
+    if (text_starts(node->state, "allocated")
+        || text_equal(node->state, "blocked"))
         return "busy";
     if (names_find(usable, node->state) < 0)
         return arena_printf(arena, "down: its state is %s", node->state);

@@ -91,3 +91,10 @@ types() {
     has '"n 2" is no node'"'s name" "nodes/n3.yaml:1:" "n1 is described twice" "1 node answered" "nodes: n1"
     run -2 fabric-policy survey --partition main nodes
 }
+
+@test "a node that topology/block keeps for another job is busy, not down" {
+    put . slurm.conf= $'bin/sinfo=#!/bin/sh\necho "n1|main*|up|blocked|8"'
+    chmod +x bin/sinfo
+    run env PATH="$PWD/bin:$PATH" SLURM_CONF="$PWD/slurm.conf" fabric-policy survey --format json
+    has '"nodes":"n1","message":"busy"'
+}
