@@ -3,6 +3,8 @@
  * million trees. */
 #include "record.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -76,11 +78,42 @@ static int scan_text(void *arg, const char *text, size_t len)
     if (s->amount) {
         *s->amount = number_scan(&text);
     } else if (slot) {
+        /* A number may have grown in being written out. */
+        if (len >= (size_t)(s->record->storage + sizeof(s->record->storage)
+                            - s->free))
+            return 0;
         *slot = memcpy(s->free, text, len);
         s->free[len] = '\0';
         s->free += len + 1;
     }
     return 1;
+}
+
+const char *record_number(const char *text, size_t *len,
+                          char whole[RECORD_NUMBER_SIZE])
+{
+    const double exact_below = 0x1p53;
+    double value;
+
+    if (*len >= RECORD_NUMBER_SIZE)
+        return text;
+    memcpy(whole, text, *len);
+    whole[*len] = '\0';
+    if (!strpbrk(whole, ".eE"))
+        return whole;
+    value = strtod(whole, NULL);
+    if (value >= 0 && value < exact_below && (double)(int64_t)value >= value)
+        *len =
+            (size_t)snprintf(whole, RECORD_NUMBER_SIZE, "%ld", (int64_t)value);
+    return whole;
+}
+
+static int scan_number(void *arg, const char *text, size_t len)
+{
+    char whole[RECORD_NUMBER_SIZE];
+
+    text = record_number(text, &len, whole);
+    return scan_text(arg, text, len);
 }
 
 static int scan_string(void *arg, const unsigned char *text, size_t len)
@@ -213,7 +246,7 @@ bool record_scan(const char *json, size_t len, struct record *record)
 {
     static const yajl_callbacks callbacks = {
         .yajl_boolean = scan_boolean,
-        .yajl_number = scan_text,
+        .yajl_number = scan_number,
         .yajl_string = scan_string,
         .yajl_start_map = scan_open,
         .yajl_map_key = scan_key,
@@ -261,14 +294,16 @@ bool record_says(const struct record *record, enum member member)
  * plugin fills in the user's name before it files one. */
 uint64_t record_fingerprint(const struct record *record)
 {
-    static const enum member identity[] = {M_EVENT, M_TIME, M_NODE, M_JOB,
-                                           M_STEP,  M_KIND, M_UID,  M_VERDICT};
+    static const enum member identity[] = {M_EVENT, M_NODE, M_JOB,    M_STEP,
+                                           M_KIND,  M_UID,  M_VERDICT};
     const char *last = memrchr(record->json, ':', record->json_len);
-    uint64_t hash = HASH_START;
+    uint64_t hash = hash_bytes(HASH_START, &record->time, sizeof(record->time));
 
-    if (record->values[M_REPORTED_BY])
-        hash = hash_bytes(hash, last,
-                          (size_t)(record->json + record->json_len - last));
+    if (record->values[M_REPORTED_BY]) {
+        const double elapsed = strtod(last + 1, NULL);
+
+        hash = hash_bytes(hash, &elapsed, sizeof(elapsed));
+    }
     for (size_t i = 0; i < COUNT_OF(identity); i++) {
         const char *value = text_or(record->values[identity[i]], "");
 

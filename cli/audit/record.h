@@ -107,4 +107,12 @@ void print_line(struct text *out, const char *fmt, ...) PRINTF_LIKE(2);
 void record_print(struct text *out, const struct record *record,
                   const struct doc *doc);
 
+enum { RECORD_NUMBER_SIZE = 32 };
+
+/* Tools that hold every number as a double write 7 as 7.0, or 0.7e1. Return the
+ * `*len` bytes of `text`, with such a number as the plugin wrote it, and set
+ * `*len` anew. The result may be in `whole`. */
+const char *record_number(const char *text, size_t *len,
+                          char whole[RECORD_NUMBER_SIZE]);
+
 #endif

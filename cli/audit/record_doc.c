@@ -41,6 +41,14 @@ static int build_text(void *arg, const char *text, size_t len)
     return attach(arg, new_doc(arg, DOC_SCALAR, text, len));
 }
 
+static int build_number(void *arg, const char *text, size_t len)
+{
+    char whole[RECORD_NUMBER_SIZE];
+
+    text = record_number(text, &len, whole);
+    return build_text(arg, text, len);
+}
+
 static int build_string(void *arg, const unsigned char *text, size_t len)
 {
     return build_text(arg, (const char *)text, len);
@@ -88,7 +96,7 @@ const struct doc *record_parse(struct arena *arena, const struct record *record)
 {
     static const yajl_callbacks callbacks = {
         .yajl_boolean = build_boolean,
-        .yajl_number = build_text,
+        .yajl_number = build_number,
         .yajl_string = build_string,
         .yajl_start_map = build_map,
         .yajl_map_key = build_key,

@@ -10,7 +10,8 @@
 
 enum bound { LOWER_BOUND, UPPER_BOUND };
 
-/* A record's "2026-03-01T14:00:00Z", or UNKNOWN. */
+/* A record's "2026-03-01T14:00:00Z", or UNKNOWN. A tool that has carried it may
+ * have added a fraction, or given it another zone. */
 int64_t time_of_record(const char *text);
 
 /* An age such as 7d, or a date with or without a time and a zone; or UNKNOWN.

@@ -183,3 +183,16 @@ END
     run -0 fabric-policy audit --replay - --format json --node n1 observed <<<''
     is "$(json '.job, .before, .enforced_before, .enforced_after')" "2 adjust false true"
 }
+
+@test "a log whose times and numbers another tool has rewritten reads the same" {
+    sed -E 's/("time":"[^"]*T)17(:[^"]*)Z"/\118\2.250+01:00"/; s/("[a-z_]+":[0-9]+)([,}])/\1.0\2/g
+        s/"job":3.0/"job":0.3e1/' real.jsonl >rewritten.jsonl
+    is "$(grep -c '^{"schema":1.0,.*+01:00"' rewritten.jsonl)" "$(wc -l <real.jsonl)"
+    touch policy.yaml
+    for query in --summary "--job 3" "--job 2.0" "--user 0 --by user" "--replay policy.yaml"; do
+        # shellcheck disable=SC2086 # several words
+        is "$(fabric-policy audit $query rewritten.jsonl 2>&1)" "$(fabric-policy audit $query real.jsonl 2>&1)"
+    done
+    summary real.jsonl rewritten.jsonl
+    is "$(json .duplicates)" "$(wc -l <real.jsonl)"
+}
