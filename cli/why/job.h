@@ -10,6 +10,13 @@
 int job_find_output(struct arena *arena, const char *job, struct strings *files,
                     struct fp_error *err);
 
+/* Whether `id` is a SLUID, with or without a step. */
+bool job_is_sluid(const char *id);
+
+/* `id` as the audit log has it, or NULL for a SLUID that Slurm does not know.
+ */
+const char *job_number(struct arena *arena, const char *id);
+
 /* The plan of the job's last step. */
 struct job_record {
     const char *step; /* "JOB.STEP on NODE"; NULL if no record was found */

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Asking Slurm where a job wrote its output. */
+#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 
 #include "child.h"
+#include "fabric_policy/file.h"
 #include "job.h"
 
 enum { SLURM_TIMEOUT_S = 30 };
@@ -26,7 +28,8 @@ static const char *ask(struct arena *arena, const char *const *argv,
     return child_run(arena, names_list(argv), NULL, SLURM_TIMEOUT_S, err);
 }
 
-/* The last of several, since a job's name comes first and may hold anything. */
+/* The last of several, since a job's name comes first and may hold anything.
+ * NULL if it is empty, as StdErr is from 25.11 where errors go to StdOut. */
 static const char *value_of(struct arena *arena, const char *text,
                             const char *key, const char *ends)
 {
@@ -34,7 +37,9 @@ static const char *value_of(struct arena *arena, const char *text,
 
     while ((text = strstr(text, key)))
         value = text += strlen(key);
-    return value ? arena_strndup(arena, value, strcspn(value, ends)) : NULL;
+    if (!value || strcspn(value, ends) == 0)
+        return NULL;
+    return arena_strndup(arena, value, strcspn(value, ends));
 }
 
 /* The controller knows a job until MinJobAge has passed since its end. */
@@ -63,13 +68,16 @@ static int ask_controller(struct arena *arena, const char *id,
     return 0;
 }
 
-/* One field at a time, since a name or a path may hold any delimiter. */
+/* One field at a time, since a name or a path may hold any delimiter. Only
+ * sacct can fill in some patterns, and its option for that is as old as the
+ * fields that have them. */
 static const char *accounted(struct arena *arena, const char *id,
                              const char *field)
 {
-    const char *const argv[] = {"sacct",       "--allocations", "--noheader",
-                                "--parsable2", "--jobs",        id,
-                                "--format",    field,           NULL};
+    const char *expand = text_starts(field, "Std") ? "--expand-patterns" : NULL;
+    const char *const argv[] = {
+        "sacct", "--allocations", "--noheader", "--parsable2", "--jobs",
+        id,      "--format",      field,        expand,        NULL};
     const struct strings lines =
         text_split(arena, ask(arena, argv, NULL), "\n");
 
@@ -107,7 +115,7 @@ static void add_literal(struct text *glob, const char *text, size_t len)
     }
 }
 
-/* NULL for a pattern that depends on the node, the step or the task. */
+/* NULL for a pattern that Slurm has not told the value of. */
 static const char *meaning_of(const struct slurm_job *job, char letter)
 {
     switch (letter) {
@@ -117,6 +125,8 @@ static const char *meaning_of(const struct slurm_job *job, char letter)
         return text_or(job->array, job->id);
     case 'a':
         return job->task;
+    case 'b':
+        return job->task ? job->task + strlen(job->task) - 1 : NULL;
     case 'J':
     case 'j':
         return job->id;
@@ -147,12 +157,14 @@ static const char *glob_of(struct arena *arena, const struct slurm_job *job,
             number_parse(arena_strndup(arena, mark + 1, digits));
 
         add_literal(&glob, name, (size_t)(mark - name));
-        if (value && strchr("AaJj", letter))
+        if (value && strchr("AabJj", letter))
             for (int64_t n = (int64_t)strlen(value); n < smaller(width, 10);
                  n++)
                 text_add(&glob, "0");
         if (value)
             add_literal(&glob, value, strlen(value));
+        else if (letter == 'S') /* "*" would match other jobs' files */
+            add_literal(&glob, mark, digits + 2);
         else
             text_add(&glob, "*");
         name = mark + 1 + digits + (letter != '\0');
@@ -161,17 +173,47 @@ static const char *glob_of(struct arena *arena, const struct slurm_job *job,
     return text_str(&glob);
 }
 
-static void add_files(struct arena *arena, const char *pattern,
-                      struct strings *files)
+/* A name that Slurm has filled in may still hold a "%". */
+static void add_files(struct arena *arena, const struct slurm_job *job,
+                      const char *name, struct strings *files)
 {
     glob_t found;
 
-    if (glob(pattern, 0, NULL, &found) != 0)
+    if (*name == '/' && file_exists(name)) {
+        strings_add_once(arena, files, name);
+        return;
+    }
+    if (glob(glob_of(arena, job, name), 0, NULL, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++)
         strings_add_once(arena, files,
                          arena_printf(arena, "%s", found.gl_pathv[i]));
     globfree(&found);
+}
+
+/* "s" and 13 digits of base 32 (str2sluid() in Slurm's src/common/sluid.c). */
+bool job_is_sluid(const char *id)
+{
+    enum { SLUID_LEN = 14 };
+    size_t len = 0;
+
+    while (isalnum((unsigned char)id[len]))
+        len++;
+    return text_matches(id, "[sS]*") && len == SLUID_LEN
+           && (!id[len] || id[len] == '.');
+}
+
+const char *job_number(struct arena *arena, const char *id)
+{
+    const char *job_only = arena_strndup(arena, id, strcspn(id, "."));
+    struct slurm_job job = {0};
+
+    if (!job_is_sluid(id))
+        return id;
+    if (ask_controller(arena, job_only, &job, NULL) < 0)
+        job.id = accounted(arena, job_only, "JobIDRaw");
+    return job.id ? arena_printf(arena, "%s%s", job.id, id + strlen(job_only))
+                  : NULL;
 }
 
 int job_find_output(struct arena *arena, const char *id, struct strings *files,
@@ -191,8 +233,8 @@ int job_find_output(struct arena *arena, const char *id, struct strings *files,
                       "the file, or - for the standard input",
                       job_only);
     if (job.errors)
-        add_files(arena, glob_of(arena, &job, job.errors), files);
-    add_files(arena, glob_of(arena, &job, job.output), files);
+        add_files(arena, &job, job.errors, files);
+    add_files(arena, &job, job.output, files);
     if (files->count == 0)
         return errorf(err, "job %s's output is not at %s; give the file",
                       job_only, glob_of(arena, &job, job.output));

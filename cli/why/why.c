@@ -182,14 +182,17 @@ static int read_site_policy(struct arena *arena, const struct install *install,
 static int read_record(struct arena *arena, const struct why_options *o,
                        struct site *site)
 {
+    const char *job = job_number(arena, o->job);
     struct strings logs = {0};
     struct fp_error err;
 
+    if (!job)
+        return cli_fail("--job: Slurm knows no job %s", o->job);
     if (o->logs.count && find_logs(arena, &o->sources, o->logs, &logs) != 0)
         return EXIT_USAGE;
     if (!o->logs.count && site->policy)
         logs = site_logs(arena, site->policy);
-    if (job_find_record(arena, o->job, logs, &site->record, &err) < 0
+    if (job_find_record(arena, job, logs, &site->record, &err) < 0
         && o->logs.count)
         return cli_fail("%s", err.text);
     if (o->logs.count && !site->record.step)
@@ -222,10 +225,11 @@ static int check_usage(const struct why_options *o, struct strings files)
                         "--job");
     if (o->logs.count && !o->job)
         return cli_fail("--audit needs --job");
-    if (o->job
+    if (o->job && !job_is_sluid(o->job)
         && (!text_matches(o->job, "[0-9]*")
             || o->job[strspn(o->job, "0123456789_+.")]))
-        return cli_fail("--job: expected an id such as 123, 123_4 or 123.0");
+        return cli_fail(
+            "--job: expected an id such as 123, 123_4 or 123.0, or a SLUID");
     return 0;
 }
 

@@ -224,6 +224,12 @@ END
     done
 }
 
+# use_stand_ins: ./bin has Slurm's commands.
+use_stand_ins() {
+    chmod +x bin/*
+    PATH=$PWD/bin:$PATH
+}
+
 # The controller has forgotten these jobs; tests/slurm/why.bats has the others.
 @test "--job finds an old job's output from what sacct knows" {
     mkdir bin 'w[1]'
@@ -240,8 +246,7 @@ case \$5/\$7 in
 */Std*) exit 1 ;;
 esac
 END
-    chmod +x bin/*
-    PATH=$PWD/bin:$PATH
+    use_stand_ins
     echo "$NO_MR" | tee 'w[1]/slurm-7.out' 'w[1]/a*-8-002-10-n1.log'
     echo "Duplicate GPU detected" >'w[1]/a!-8-002-10-n1.log'
     for job in 7 7.0 8_2; do
@@ -252,4 +257,43 @@ END
     has "cannot find the output of job 9" "Invalid job id"
     run -2 "${WHY[@]}" --job --all
     has "expected an id"
+}
+
+@test "--job takes an empty StdErr for none, and a SLUID for its job" {
+    mkdir bin
+    cat >bin/scontrol <<END
+#!/bin/sh
+case \$3 in 2 | sDWSMB4RSRAJ00) ;; *) exit 1 ;; esac
+printf '%s\n' 'JobId=2 JobName=wrap' '   WorkDir=$PWD' '   StdErr=' '   StdOut=$PWD/100%j.out'
+END
+    printf '#!/bin/sh\n' >bin/sacct
+    use_stand_ins
+    echo "$NO_MR" >100%j.out
+    for job in 2 sDWSMB4RSRAJ00 sDWSMB4RSRAJ00.0; do
+        run -0 "${WHY[@]}" --job $job --audit "$TOP/tests/released/3b79520/audit.jsonl"
+        is "$(json '.id, .file')" "registration $PWD/100%j.out"
+        lacks "has no plan"
+    done
+    run -2 "${WHY[@]}" --job s0000000000000
+    has "Slurm knows no job s0000000000000"
+}
+
+@test "--job lets sacct fill in the output's name, and never takes another job's file for it" {
+    mkdir bin
+    printf '#!/bin/sh\nexit 1\n' >bin/scontrol
+    cat >bin/sacct <<END
+#!/bin/bash
+case \$5/\$7/\$8 in
+[67]/JobID*) echo \$5 ;;
+6/StdOut/--expand-patterns) echo '$PWD/w-sDWSMB4RSRAJ00.out' ;;
+[67]/StdOut/*) echo '$PWD/w-%S.out' ;;
+esac
+END
+    use_stand_ins
+    echo "$NO_MR" >w-sDWSMB4RSRAJ00.out
+    echo "Duplicate GPU detected" >w-3.out
+    run -0 "${WHY[@]}" --job 6
+    is "$(json .id)" registration
+    run -2 "${WHY[@]}" --job 7
+    has "job 7's output is not at $PWD/w-%S.out"
 }
