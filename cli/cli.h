@@ -68,8 +68,9 @@ struct install {
     const char *plugin;    /* the path in our line; NULL if there is none */
     struct place line;
     bool required;
-    size_t lines;      /* that name the plugin */
-    const char *error; /* in the line's arguments, or NULL */
+    size_t lines;              /* that name the plugin */
+    const char *error;         /* in the line's arguments, or NULL */
+    const char *include_error; /* why some files were not read, or NULL */
     LIST(struct plugin_line) later_plugins;
     LIST(struct problem) flaws; /* lines that Slurm does not read as meant */
     struct slurm_conf slurm;

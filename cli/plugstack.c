@@ -19,7 +19,7 @@ struct search {
     struct arena *arena;
     struct install *install;
     struct strings arguments;
-    int depth;
+    struct includes includes;
 };
 
 static void note_flaw(struct search *search, struct place place,
@@ -31,22 +31,37 @@ static void note_flaw(struct search *search, struct place place,
 
 static void scan_file(struct search *search, const char *file);
 
+/* False once a limit is passed. Only the line that passes it is a flaw. */
+static bool enter_include(struct search *search, struct place place)
+{
+    struct install *install = search->install;
+
+    if (search->includes.error)
+        return false;
+    if (includes_enter(search->arena, &search->includes))
+        return true;
+    note_flaw(search, place, search->includes.error);
+    install->include_error =
+        arena_printf(search->arena, "%s:%u: %s", place.file, place.line,
+                     search->includes.error);
+    return false;
+}
+
 static void scan_include(struct search *search, struct place place,
                          const char *pattern)
 {
     glob_t found;
 
-    if (search->depth == CONF_MAX_INCLUDE_DEPTH) {
-        note_flaw(search, place, "the includes go too deep, or in a circle");
+    if (search->includes.error
+        || glob(path_beside(search->arena, place.file, pattern), 0, NULL,
+                &found)
+               != 0)
         return;
-    }
-    if (glob(path_beside(search->arena, place.file, pattern), 0, NULL, &found)
-        != 0)
-        return;
-    search->depth++;
-    for (size_t i = 0; i < found.gl_pathc; i++)
+    for (size_t i = 0; i < found.gl_pathc && enter_include(search, place);
+         i++) {
         scan_file(search, arena_printf(search->arena, "%s", found.gl_pathv[i]));
-    search->depth--;
+        includes_leave(&search->includes);
+    }
     globfree(&found);
 }
 
@@ -118,8 +133,10 @@ static void scan_file(struct search *search, const char *file)
 {
     struct text content = {.arena = search->arena};
     struct fp_error err;
+    const int rc = file_read(file, CONF_MAX_BYTES, &content, &err);
 
-    if (file_read(file, CONF_MAX_BYTES, &content, &err) == 0)
+    search->includes.bytes += content.len;
+    if (rc == 0)
         scan_text(search, file, &content);
     else if (errno != ENOENT)
         note_flaw(search, (struct place){0},
@@ -149,6 +166,8 @@ void install_find(struct arena *arena, const struct sources *sources,
     if (sources->node_name && *sources->node_name)
         install->node = sources->node_name;
     slurm_conf_read(arena, &install->slurm);
+    if ((install->include_error = install->slurm.error))
+        note_flaw(&search, (struct place){0}, install->slurm.error);
     if (sources->plugstack) {
         install->plugstack = sources->plugstack;
         scan_users_file(&search, install->plugstack);

@@ -19,6 +19,33 @@ const char *path_beside(struct arena *arena, const char *file, const char *path)
                : arena_printf(arena, "%s/%s", text_dirname(arena, file), path);
 }
 
+bool includes_enter(struct arena *arena, struct includes *includes)
+{
+    if (includes->error)
+        return false;
+    if (includes->depth == CONF_MAX_INCLUDE_DEPTH)
+        includes->error = arena_printf(
+            arena,
+            "the includes go in a circle, or deeper than the limit of %d",
+            CONF_MAX_INCLUDE_DEPTH);
+    else if (includes->count == CONF_MAX_INCLUDES
+             || includes->bytes > CONF_MAX_BYTES)
+        includes->error = arena_printf(arena,
+                                       "the includes go in a circle, or pass "
+                                       "the limit of %d files or %d MiB",
+                                       CONF_MAX_INCLUDES, CONF_MAX_BYTES >> 20);
+    if (includes->error)
+        return false;
+    includes->count++;
+    includes->depth++;
+    return true;
+}
+
+void includes_leave(struct includes *includes)
+{
+    includes->depth--;
+}
+
 static const char **setting_of(struct slurm_conf *conf, const char *key,
                                size_t len)
 {
@@ -101,22 +128,25 @@ static const char *included_file(struct arena *arena, const char *line,
     return path_beside(arena, conf->path, text_str(&name));
 }
 
-static void read_file(struct arena *arena, const char *path, int depth,
-                      struct slurm_conf *conf)
+static void read_file(struct arena *arena, const char *path,
+                      struct includes *includes, struct slurm_conf *conf)
 {
     struct text content = {.arena = arena};
+    const int rc = file_read(path, CONF_MAX_BYTES, &content, NULL);
 
-    if (depth > CONF_MAX_INCLUDE_DEPTH
-        || file_read(path, CONF_MAX_BYTES, &content, NULL) < 0)
-        return;
-    for (char *rest = content.at; rest;) {
+    includes->bytes += content.len;
+    for (char *rest = rc == 0 ? content.at : NULL; rest;) {
         const char *line = next_line(&rest);
         const char *included = included_file(arena, line, conf);
 
-        if (included)
-            read_file(arena, included, depth + 1, conf);
-        else
+        if (!included) {
             take_pairs(arena, line, conf);
+        } else if (includes_enter(arena, includes)) {
+            read_file(arena, included, includes, conf);
+            includes_leave(includes);
+        } else if (!conf->error) {
+            conf->error = arena_printf(arena, "%s: %s", path, includes->error);
+        }
     }
 }
 
@@ -137,5 +167,5 @@ static const char *find_file(void)
 void slurm_conf_read(struct arena *arena, struct slurm_conf *conf)
 {
     *conf = (struct slurm_conf){.path = find_file()};
-    read_file(arena, conf->path, 0, conf);
+    read_file(arena, conf->path, &(struct includes){0}, conf);
 }

@@ -7,7 +7,25 @@
 
 #include "fabric_policy/text.h"
 
-enum { CONF_MAX_BYTES = 16 << 20, CONF_MAX_INCLUDE_DEPTH = 8 };
+/* The bytes and the includes are those of a file and all that it includes. */
+enum {
+    CONF_MAX_BYTES = 16 << 20,
+    CONF_MAX_INCLUDES = 4096,
+    CONF_MAX_INCLUDE_DEPTH = 8
+};
+
+/* What has been read of one configuration. */
+struct includes {
+    int depth;
+    size_t count;
+    size_t bytes;
+    const char *error; /* the limit that was passed, in words */
+};
+
+/* Whether to follow one more include, which `includes_leave` then ends. Once a
+ * limit is passed, none is followed. */
+bool includes_enter(struct arena *arena, struct includes *includes);
+void includes_leave(struct includes *includes);
 
 /* A setting that is not given is NULL. */
 struct slurm_conf {
@@ -16,6 +34,7 @@ struct slurm_conf {
     const char *plugstack;
     const char *plugin_dir;
     const char *task_prolog;
+    const char *error; /* why some includes were not read, or NULL */
 };
 
 /* A file that cannot be read counts as empty. */

@@ -59,6 +59,24 @@ finds() {
     finds fail plugstack "working directory"
 }
 
+@test "includes that go in a circle, or fan out, are cut short and named" {
+    for file in stack.conf slurm.conf; do
+        cp $file saved
+        for _ in {1..10}; do echo "include $file"; done >>$file
+        run -0 timeout 20 fabric-policy status
+        [[ ${lines[0]} == *"$file"*": the includes go in a circle, or deeper than the limit of 8" ]]
+        run timeout 20 fabric-policy doctor
+        is "$(count 'in a circle')" 1
+        for level in {1..7}; do
+            for _ in {1..20}; do echo "include level$((level + 1))"; done >"level$level"
+        done
+        { cat saved && echo "include level1"; } >$file
+        run -0 timeout 20 fabric-policy status
+        has "the limit of 4096 files" hfi1_0
+        mv saved $file
+    done
+}
+
 @test "slurm.conf may have includes, continued lines, several settings on a line and CRLF" {
     printf '%s\r\n' 'ClusterName=Big # PlugStackConfig=/no' 'INCLUDE %c.conf' >slurm.conf
     printf '%s\r\n' "MpiDefault=pmix plugstackconfig = \\" "\"$PWD/stack.conf\" TaskProlog=$PWD/none" >big.conf
