@@ -6,8 +6,10 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +18,7 @@
 #include "fabric_policy/stack.h"
 
 enum { OUTPUT, ERRORS };
-enum { GRACE_MS = 2000 };
+enum { GRACE_MS = 2000, LOCK_RETRY_USEC = 20000 };
 
 /* Slurm's commands wait a minute for a named slurm.conf to appear. */
 bool child_can_run_slurm(struct arena *arena, const char *command)
@@ -172,6 +174,75 @@ const char *child_run(struct arena *arena, struct strings argv,
         return NULL;
     read_to_end(&child, timeout_s * 1000);
     return child_finish(&child, err) < 0 ? NULL : text_str(&child.output);
+}
+
+/* False if another process holds it for too long. `*fd` is -1 where the file is
+ * not the caller's to open. */
+static bool take_lock(const struct child_call *call, int *fd)
+{
+    const int64_t deadline = clock_msec() + call->timeout_ms;
+
+    *fd = call->lock ? file_open_own(call->lock, O_RDWR, 0600, NULL) : -1;
+    while (*fd >= 0 && flock(*fd, LOCK_EX | LOCK_NB) < 0
+           && errno == EWOULDBLOCK) {
+        if (clock_msec() >= deadline) {
+            close_once(fd);
+            return false;
+        }
+        clock_sleep_usec(LOCK_RETRY_USEC);
+    }
+    return true;
+}
+
+/* The tool's own output is let go, as its reader would wait for this child. */
+static _Noreturn void serve(const struct child_call *call, struct text *out,
+                            int output, int errors)
+{
+    struct fp_error err;
+
+    dup2(errors, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    if (call->function(call->arg, out, &err) < 0
+        || arena_check(out->arena, &err) < 0) {
+        dprintf(errors, "\n%s\n", err.text);
+        _exit(EXIT_FAILURE);
+    }
+    _exit(write(output, text_str(out), out->len) != (ssize_t)out->len);
+}
+
+int child_call(const struct child_call *call, struct text *out,
+               struct fp_error *err)
+{
+    struct child child = {.name = call->name,
+                          .pid = -1,
+                          .output.arena = out->arena,
+                          .errors.arena = out->arena};
+    int output[2] = {-1, -1};
+    int errors[2] = {-1, -1};
+    int lock;
+    bool answered = false;
+
+    if (!take_lock(call, &lock))
+        return errorf(err, "%s has yet to answer an earlier run", call->name);
+    if (pipe2(output, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0
+        || (child.pid = fork()) < 0)
+        errorf(err, "cannot ask %s: %s", call->name, strerror(errno));
+    if (child.pid == 0)
+        serve(call, &child.output, output[1], errors[1]);
+    close_once(&lock);
+    close_once(&output[1]);
+    close_once(&errors[1]);
+    child.fds[OUTPUT] = output[0];
+    child.fds[ERRORS] = errors[0];
+    if (child.pid > 0 && !(answered = read_to_end(&child, call->timeout_ms))) {
+        kill(child.pid, SIGKILL);
+        errorf(err, "%s did not answer within %ld s", call->name,
+               call->timeout_ms / 1000);
+    }
+    close_once(&child.fds[OUTPUT]);
+    close_once(&child.fds[ERRORS]);
+    *out = child.output;
+    return answered ? child_finish(&child, err) : -1;
 }
 
 const char *const *child_env(struct arena *arena, const char *const *globs,

@@ -2,7 +2,8 @@
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
-/* Running one of Slurm's commands, which may wait for a daemon for ever. */
+/* Work that may never end: one of Slurm's commands, which may wait for a
+ * daemon, or a function that touches a sick adapter. */
 
 #include <sys/types.h>
 
@@ -40,6 +41,23 @@ int child_finish(struct child *child, struct fp_error *err);
 const char *child_run(struct arena *arena, struct strings argv,
                       const char *const *env, int64_t timeout_s,
                       struct fp_error *err);
+
+/* It adds its result to `out`, or fails. */
+typedef int child_f(void *arg, struct text *out, struct fp_error *err);
+
+struct child_call {
+    const char *name; /* of what may not answer */
+    child_f *function;
+    void *arg;
+    int64_t timeout_ms;
+    const char *lock; /* a file, or NULL */
+};
+
+/* Call the function in a child, and leave its result in `out`. A child that is
+ * stuck in a driver cannot be killed, so a late one is not waited for. It keeps
+ * the lock, and no other is started until it has gone. */
+int child_call(const struct child_call *call, struct text *out,
+               struct fp_error *err);
 
 /* The tool's environment without the variables that match `globs`, a
  * NULL-terminated table, and with `extra`, which may be NULL. */

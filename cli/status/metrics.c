@@ -99,7 +99,8 @@ static bool count(struct arena *scratch, const struct record *record, void *arg)
     const int code = names_find(refusal_code_names, record->values[M_REFUSAL]);
 
     (void)scratch;
-    if (!record->is_plan)
+    /* A rank's record is its user's word, which must not raise an alert. */
+    if (!record->is_plan || record->values[M_REPORTED_BY])
         return true;
     counters->verdicts[enforced][record->verdict]++;
     if (record->verdict == VERDICT_REFUSE)

@@ -5,7 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "child.h"
+#include "fabric_policy/file.h"
 #include "status.h"
+
+enum { SYSFS_MS = 5000, VERBS_MS = 2000 };
 
 static const char *const formats[] = {"text", "json", "prometheus", NULL};
 
@@ -25,6 +29,95 @@ static const struct field options[] = {
     OPTION_SYSROOT(status_options),
     OPTION_STATE(status_options),
 };
+
+struct reading {
+    const struct setup *setup;
+    struct node *node;
+};
+
+/* A device holds no pointer, and the reader is the same program. */
+static void write_devices(struct text *out, const struct node *node)
+{
+    FOR_EACH (device, node->devices)
+        text_append(out, (const char *)device, sizeof(*device));
+}
+
+static int ask_sysfs(void *arg, struct text *out, struct fp_error *err)
+{
+    const struct reading *r = arg;
+
+    if (node_read_sysfs(out->arena, r->setup->sysroot, NODE_DETAILED, r->node,
+                        err)
+        < 0)
+        return -1;
+    write_devices(out, r->node);
+    return 0;
+}
+
+static int ask_verbs(void *arg, struct text *out, struct fp_error *err)
+{
+    const struct reading *r = arg;
+
+    (void)err;
+    node_query_verbs(r->node, QUERY_MAX_QP);
+    write_devices(out, r->node);
+    return 0;
+}
+
+/* A collector runs this each minute, so a sick adapter must neither hold it up
+ * nor gather a process each time. On failure the node stays as it was. */
+static int read_in_child(struct arena *arena, struct child_call call,
+                         struct reading *r, struct fp_error *err)
+{
+    struct text out = {.arena = arena};
+    struct device device;
+
+    call.arg = r;
+    if (file_exists(r->setup->state))
+        call.lock = arena_printf(arena, "%s/status-%s.lock", r->setup->state,
+                                 call.name);
+    if (child_call(&call, &out, err) < 0)
+        return -1;
+    node_init(arena, r->node);
+    for (size_t at = 0; at + sizeof(device) <= out.len; at += sizeof(device)) {
+        memcpy(&device, out.at + at, sizeof(device));
+        LIST_ADD(arena, r->node->devices, device);
+    }
+    return arena_check(arena, err);
+}
+
+/* Only a port with no scarcer resource shows its queue pairs. */
+static bool shows_queue_pairs(const struct node *node)
+{
+    FOR_EACH (device, node->devices)
+        if (device->state == PORT_ACTIVE && device->contexts < 0
+            && device->rgids < 0 && device->mtt_bytes < 0)
+            return true;
+    return false;
+}
+
+/* Of this machine, only the devices are read. */
+static int find_node(struct arena *arena, const struct sources *sources,
+                     const struct install *install, struct node *node)
+{
+    const struct child_call sysfs = {"sysfs", ask_sysfs,
+                                     .timeout_ms = SYSFS_MS};
+    const struct child_call verbs = {"libibverbs", ask_verbs,
+                                     .timeout_ms = VERBS_MS};
+    struct reading reading = {&install->setup, node};
+    struct fp_error err;
+
+    if (sources->node)
+        return load_node(arena, sources, install, NODE_DETAILED, node);
+    if (read_in_child(arena, sysfs, &reading, &err) < 0) {
+        cli_fail("%s", err.text);
+        return -1;
+    }
+    if (node_is_live(sources, install) && shows_queue_pairs(node)
+        && read_in_child(arena, verbs, &reading, &err) < 0)
+        cli_warn("queue pairs are not shown: %s", err.text);
+    return 0;
+}
 
 static struct gauge gauge_of(const struct device *device,
                              const struct claims *claims)
@@ -154,7 +247,9 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
 
     cli_parse(arena, self, FIELDS(options), &o, argc, argv);
     install_find(arena, &o.sources, &install);
-    if (load_node(arena, &o.sources, &install, NODE_DETAILED, &node) < 0)
+    if (install.include_error)
+        cli_warn("%s", install.include_error);
+    if (find_node(arena, &o.sources, &install, &node) < 0)
         return EXIT_USAGE;
     if (!(claims_known =
               read_claims(arena, &install, &status.claims, &err) == 0))

@@ -69,3 +69,13 @@ errors_total 1 missed_deadlines_total 1"
     is "$(grep -oP 'alertname: \K\w+' "$TOP/tests/monitoring/alerts.yml" | sort -u)" \
         "$(grep -oP 'alert: \K\w+' "$TOP/contrib/monitoring/alerts.yml" | sort)"
 }
+
+@test "what ranks report of themselves is not counted" {
+    records >n1.log <<'END'
+job: 1, kind: "exec", reported_by: "user", missed: ["policy"]
+job: 2, kind: "exec", reported_by: "user", verdict: "refuse", error: "made up"
+job: 3
+END
+    metrics
+    is "$(risen)" "plans_total{verdict=allow,enforced=true} 1"
+}
