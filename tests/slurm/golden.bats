@@ -11,7 +11,7 @@ load ../golden/golden
 build_programs() (
     umask 022
     mkdir -p "$LAB/ompi/bin" && cd "$LAB/ompi" || return
-    link=("-Wl,-rpath,$PWD/lib" -Llib)
+    link=("-Wl,--disable-new-dtags,-rpath,$PWD/lib" -Llib)
     library lib/libmpi.so.40 <<<'const char ompi_version_string[] = "4.1.6";'
     library lib/libpsm2.so.2 </dev/null
     library lib/libucp.so.0 </dev/null
@@ -85,11 +85,13 @@ launch() {
         "$BATS_TEST_TMPDIR/seen" | golden "launches/$name"
 }
 
-# script <COMMANDS: write ./script.sh, in which $MPIRUN is the system's own.
+# script <COMMANDS: write ./script.sh, in which $MPIRUN is a real one. Called by its
+# absolute path, it would put its own directory, and any other Slurm there, first in PATH.
 script() {
+    ln -sf "${MPIRUN:-$(command -v mpirun)}" mpirun
     {
         echo '#!/bin/bash -e'
-        echo "MPIRUN='env $(env | grep -E '^(OMPI|PRTE)_MCA_(oob|hwloc|prte)|^HWLOC_' | xargs) $(command -v mpirun)'"
+        echo "MPIRUN='env $(env | grep -E '^(OMPI|PRTE)_MCA_(oob|hwloc|prte)|^HWLOC_' | xargs) ./mpirun'"
         cat
     } >script.sh
 }
@@ -194,7 +196,9 @@ END
 @test "golden launch: mpirun in a script" {
     nodes omnipath 4
     script <<<'plain script; $MPIRUN app ranks'
-    USES_MPIRUN=true launch mpirun 5 "${SBATCH[@]}" --ntasks-per-node=5 script.sh
+    # Open MPI 5 gives its ranks no job key, and hides the agent's variable from them.
+    series=$(./mpirun --version | grep -oP '\) \K[0-9]+')
+    USES_MPIRUN=true launch "mpirun-$series" 5 "${SBATCH[@]}" --ntasks-per-node=5 script.sh
 }
 
 @test "golden launch: mpirun in a script, without the agent" {
