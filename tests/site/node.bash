@@ -49,8 +49,8 @@ teardown() {
 }
 
 # Slurm 22.05 moves slurmstepd to the root cgroup before it removes a step's. The root
-# of a namespace can hold no process, so there it leaves the directories, with no plugin
-# too. They are then removed here, which the kernel allows only if nothing is in them.
+# of a namespace can hold no process, so there it leaves the directories.
+# They are then removed here, which the kernel allows only if nothing is in them.
 cgroups_that_stay() {
     if [ "$SITE_CGROUP" = namespace ] && grep -q 'Unable to move pid .* to init root cgroup' "$LAB/slurm/n1/slurmd.log"; then
         remove_job_cgroups 2>/dev/null
