@@ -77,15 +77,20 @@ lab_usage() {
     done
 }
 
-# lab_start: start Slurm, with the plugin; the MC_* settings are minicluster's.
+# lab_start: start Slurm, with the plugin; the MC_* settings are minicluster's. Under
+# isolate each node has a network of its own, unless MC_NET=shared or the kernel has no bridges.
 lab_start() {
-    local env_file asan
+    local env_file asan net=${MC_NET:-}
+    if [[ -z $net && -n ${LAB_ISOLATED:-} && ${MC_NS:-} != 0 ]] &&
+        unshare --net sh -c 'ip link add type bridge && ip link add type veth' 2>/dev/null; then
+        net=private
+    fi
     # A sanitized plugin needs ASan's runtime from the start of slurmstepd.
     asan=$(ldd "$LAB/bin/fabric_policy.so" | awk '/libasan/ { print $3 }')
     [ ! -f "$BUILD/asan/lib/${asan##*/}" ] || asan=$BUILD/asan/lib/${asan##*/} # see tests/run
     export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:log_path=$LAB/home/sanitizer
     export UBSAN_OPTIONS=print_stacktrace=1:log_path=$LAB/home/sanitizer
-    env_file=$(MC_SHM=shared MC_PRELOAD=$asan "$LAB_TOOLS/minicluster" up "$LAB/slurm" 3>&-) ||
+    env_file=$(MC_NET=$net MC_SHM=shared MC_PRELOAD=$asan "$LAB_TOOLS/minicluster" up "$LAB/slurm" 3>&-) ||
         return
     # shellcheck source=/dev/null
     . "$env_file"

@@ -21,7 +21,7 @@ site_start() {
     LAB_PARENT=/srv lab_create
     mkdir -m 755 "$LAB/slurm" /srv/jobs
     printf '%s\n' AutoBasePath=true BasePath=/srv/jobs >"$LAB/slurm/job_container.conf"
-    MC_NODES=1 MC_NODE_SPEC=CPUs=1 MC_START_TIMEOUT=120 MC_CGROUP_CONF="CgroupPlugin=cgroup/$version
+    MC_NET=shared MC_NODES=1 MC_NODE_SPEC=CPUs=1 MC_START_TIMEOUT=120 MC_CGROUP_CONF="CgroupPlugin=cgroup/$version
 $names
 IgnoreSystemd=yes
 ConstrainCores=yes

@@ -18,7 +18,7 @@ setup_file() {
     mkdir -m 755 "$LAB"/{slurm,private,jobs}
     touch "$LAB/private/outside"
     printf '%s\n' AutoBasePath=true "BasePath=$LAB/jobs/%n Dirs=$LAB/private" >"$LAB/slurm/job_container.conf"
-    MC_CPUS=16 MC_THREADS=2 MC_CONF="PrologFlags=Contain
+    MC_NET=shared MC_CPUS=16 MC_THREADS=2 MC_CONF="PrologFlags=Contain
 NamespaceType=namespace/tmpfs
 SlurmdParameters=config_overrides,contain_spank
 SlurmctldParameters=enable_stepmgr" lab_start

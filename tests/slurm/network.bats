@@ -36,6 +36,17 @@ sends() {
     sends "0 0" "${srun[@]}" -N2 --ntasks-per-node=2
 }
 
+# Unless it is called back, srun asks again only after a minute or more.
+@test "a step that waits for CPUs is woken, on the login host and on a node" {
+    local steps='srun sh -c "touch started; sleep 4" &
+        until rm started 2>/dev/null; do sleep 0.1; done
+        timeout 30 srun echo woken'
+    job salloc -w n2 -n1 sh -c "$steps"
+    has "step creation temporarily disabled" woken
+    batch -w n2 -n1 <<<"$steps"
+    has "step creation temporarily disabled" woken
+}
+
 @test "rsh runs a command on the node, as the caller and without the caller's environment" {
     job env MINE=1 srun -w n1 rsh -x n2 'echo $(hostname) $(hostname -I) $(id -un) $PWD "[$MINE$SLURM_JOB_ID]"; exit 3'
     has "n2 198.51.100.2 nobody $LAB/home []"
