@@ -1,61 +1,82 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/policy \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include -I$(srcdir)/policy \
 	-I$(srcdir)/cli $(YAML_CFLAGS) $(HWLOC_CFLAGS) $(YAJL_CFLAGS) \
 	$(ZLIB_CFLAGS) $(SLURM_CPPFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS) $(HARDENING)
 AM_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack
 
-# The engine. It never includes Slurm, prints or exits.
+noinst_LTLIBRARIES = libcommon.la libengine.la liblaunch.la
 
-noinst_LTLIBRARIES = libengine.la
-libengine_la_LIBADD = $(YAML_LIBS)
-libengine_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
-libengine_la_SOURCES = \
+# What the plugin and the monitor share with the rest. These three are all that
+# can run as root in a launch, and tests/cli/build.bats counts their lines.
+
+libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+libcommon_la_SOURCES = \
 	include/fabric_policy/arena.h \
-	include/fabric_policy/audit.h \
+	include/fabric_policy/audit_log.h \
+	include/fabric_policy/balance.h \
 	include/fabric_policy/clock.h \
 	include/fabric_policy/cpuset.h \
-	include/fabric_policy/doc.h \
 	include/fabric_policy/env.h \
-	include/fabric_policy/errand.h \
 	include/fabric_policy/error.h \
+	include/fabric_policy/file.h \
+	include/fabric_policy/mode.h \
+	include/fabric_policy/number.h \
+	include/fabric_policy/policy_files.h \
+	include/fabric_policy/setup.h \
+	include/fabric_policy/text.h \
+	ipc/live_policy.c \
+	ipc/messages.c \
+	ipc/messages.h \
+	ipc/process.c \
+	ipc/process.h \
+	ipc/reader.c \
+	ipc/reader.h \
+	ipc/wire.c \
+	ipc/wire.h \
+	policy/base/arena.c \
+	policy/base/balance.c \
+	policy/base/cpuset.c \
+	policy/base/env.c \
+	policy/base/error.c \
+	policy/base/file.c \
+	policy/base/number.c \
+	policy/base/spelling.c \
+	policy/base/text.c \
+	policy/base/trust.c \
+	policy/report/audit_log.c \
+	policy/site/policy_files.c \
+	policy/site/setup.c
+
+# The engine. It never includes Slurm, prints or exits.
+
+libengine_la_LIBADD = libcommon.la $(YAML_LIBS)
+libengine_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+libengine_la_SOURCES = \
+	include/fabric_policy/audit.h \
+	include/fabric_policy/doc.h \
 	include/fabric_policy/examine.h \
 	include/fabric_policy/field.h \
-	include/fabric_policy/file.h \
 	include/fabric_policy/health.h \
 	include/fabric_policy/hosts.h \
 	include/fabric_policy/index.h \
 	include/fabric_policy/job_options.h \
 	include/fabric_policy/ledger.h \
-	include/fabric_policy/memo.h \
 	include/fabric_policy/node.h \
 	include/fabric_policy/node_types.h \
-	include/fabric_policy/number.h \
 	include/fabric_policy/plan.h \
 	include/fabric_policy/policy.h \
 	include/fabric_policy/preload.h \
 	include/fabric_policy/problem.h \
 	include/fabric_policy/report.h \
 	include/fabric_policy/settings.h \
-	include/fabric_policy/setup.h \
 	include/fabric_policy/stack.h \
 	include/fabric_policy/step.h \
 	include/fabric_policy/submission.h \
-	include/fabric_policy/text.h \
 	include/fabric_policy/writer.h \
-	policy/base/arena.c \
-	policy/base/cpuset.c \
-	policy/base/env.c \
-	policy/base/errand.c \
-	policy/base/error.c \
-	policy/base/file.c \
 	policy/base/hosts.c \
 	policy/base/index.c \
-	policy/base/number.c \
-	policy/base/spelling.c \
-	policy/base/text.c \
-	policy/base/trust.c \
 	policy/fabrics/cxi.c \
 	policy/fabrics/efa.c \
 	policy/fabrics/fabrics.h \
@@ -141,25 +162,19 @@ libengine_la_SOURCES = \
 	policy/plan/stages.h \
 	policy/plan/submission.c \
 	policy/report/audit.c \
-	policy/report/audit_log.c \
-	policy/report/audit_ranks.c \
 	policy/report/json.c \
 	policy/report/shell.c \
 	policy/report/text.c \
 	policy/site/job_options.c \
 	policy/site/lint.c \
-	policy/site/live.c \
 	policy/site/load.c \
 	policy/site/node_types.c \
-	policy/site/policy_files.c \
 	policy/site/ports.c \
 	policy/site/print.c \
 	policy/site/rule.c \
 	policy/site/schema.c \
 	policy/site/sections.c \
-	policy/site/self.c \
 	policy/site/settings.c \
-	policy/site/setup.c \
 	policy/site/site.h \
 	policy/site/template.c \
 	policy/site/when_match.c \
@@ -179,49 +194,81 @@ libengine_la_SOURCES = \
 	policy/stack/stack.c \
 	policy/stack/transports.c \
 	policy/state/ledger.c \
-	policy/state/memo.c \
 	policy/step/command.c \
 	policy/step/hostlist.c \
 	policy/step/hostlist.h \
 	policy/step/layout.c \
 	policy/step/step.c
 
-# The plugin. It is loaded into every srun and slurmstepd, so it links libyaml
-# and nothing more. It is never unloaded, as srun may have left an errand running.
+# Gathering the engine's inputs for a launch, for the planner and the tool.
+
+liblaunch_la_LIBADD = libengine.la
+liblaunch_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+liblaunch_la_SOURCES = \
+	launch/client.c \
+	launch/hardware.c \
+	launch/inputs.c \
+	launch/inputs.h \
+	launch/install.h \
+	launch/launch.c \
+	launch/launch.h \
+	launch/names.c \
+	launch/node/answer.c \
+	launch/node/claim.c \
+	launch/node/cores.c \
+	launch/node/planner.h \
+	launch/node/rank_records.c \
+	launch/node/serve.c \
+	launch/node/stack.c \
+	launch/node/step.c \
+	launch/plugstack.c \
+	launch/program.c \
+	launch/rank/board.c \
+	launch/rank/board.h \
+	launch/rank/exec.c \
+	launch/rank/exec.h \
+	launch/rank/launcher.c \
+	launch/rank/launcher.h \
+	launch/rank/rank.c \
+	launch/rank/rank.h \
+	launch/rank/transports.c \
+	launch/site.c \
+	launch/slurm_conf.c \
+	launch/slurm_conf.h \
+	launch/stream.c \
+	launch/submit.c
+
+# The plugin. It is loaded into every srun and slurmstepd, so it links nothing.
 
 slurmplugin_LTLIBRARIES = fabric_policy.la
-fabric_policy_la_LIBADD = libengine.la
+fabric_policy_la_LIBADD = libcommon.la
 fabric_policy_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
-	-Wl,--version-script=$(srcdir)/plugin/exports.map -Wl,-z,nodelete
+	-Wl,--version-script=$(srcdir)/plugin/exports.map
 EXTRA_fabric_policy_la_DEPENDENCIES = plugin/exports.map
 fabric_policy_la_SOURCES = \
 	plugin/cancel.c \
-	plugin/child.c \
-	plugin/child.h \
+	plugin/cgroup.c \
 	plugin/client.c \
-	plugin/ending.c \
-	plugin/helper/claim.c \
-	plugin/helper/cores.c \
-	plugin/helper/helper.c \
-	plugin/helper/helper.h \
-	plugin/helper/inputs.c \
-	plugin/helper/names.c \
-	plugin/helper/node.c \
-	plugin/helper/program.c \
-	plugin/helper/step.c \
-	plugin/helper/verbs.c \
 	plugin/items.c \
 	plugin/job_env.c \
 	plugin/launch.c \
-	plugin/messages.c \
-	plugin/messages.h \
 	plugin/plugin.c \
-	plugin/plugin.h \
-	plugin/submit.c \
-	plugin/record.c \
-	plugin/srun.c \
-	plugin/wire.c \
-	plugin/wire.h
+	plugin/plugin.h
+
+# The two programs that the plugin starts for a step.
+
+pkglibexec_PROGRAMS = fabric-policy-monitor fabric-policy-planner
+fabric_policy_monitor_LDADD = libcommon.la
+fabric_policy_monitor_SOURCES = \
+	monitor/check.c \
+	monitor/children.c \
+	monitor/files.c \
+	monitor/log.c \
+	monitor/main.c \
+	monitor/monitor.h
+
+fabric_policy_planner_LDADD = liblaunch.la
+fabric_policy_planner_SOURCES = launch/main.c
 
 # The library for `preload`. It enters programs that have an older glibc, or musl,
 # and so is built without the checks that need a new one, and without sanitizers.
@@ -236,7 +283,7 @@ libfabric_policy_preload_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shar
 # The tool.
 
 bin_PROGRAMS = fabric-policy
-fabric_policy_LDADD = libengine.la $(HWLOC_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS)
+fabric_policy_LDADD = liblaunch.la $(HWLOC_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS)
 fabric_policy_SOURCES = \
 	cli/audit/audit.c \
 	cli/audit/drift.c \
@@ -266,8 +313,6 @@ fabric_policy_SOURCES = \
 	cli/audit/timeline.h \
 	cli/audit/times.c \
 	cli/audit/times.h \
-	cli/board.c \
-	cli/board.h \
 	cli/check.c \
 	cli/child.c \
 	cli/child.h \
@@ -283,25 +328,17 @@ fabric_policy_SOURCES = \
 	cli/doctor/rivals.c \
 	cli/env.c \
 	cli/exec.c \
-	cli/in_job.c \
-	cli/in_job.h \
 	cli/inputs.c \
-	cli/launcher.c \
-	cli/launcher.h \
 	cli/lines.c \
 	cli/lines.h \
 	cli/main.c \
 	cli/node.c \
 	cli/options.c \
 	cli/plan.c \
-	cli/plugstack.c \
 	cli/probe.c \
-	cli/slurm_conf.c \
-	cli/slurm_conf.h \
 	cli/status/metrics.c \
 	cli/status/status.c \
 	cli/status/status.h \
-	cli/stream.c \
 	cli/survey/answer.c \
 	cli/survey/ask.c \
 	cli/survey/compare.c \
@@ -330,17 +367,14 @@ fabric_policy_SOURCES = \
 	policy/node/topology.h
 
 if HAVE_PMIX
-pkglibexec_PROGRAMS = fabric-policy-probe
+pkglibexec_PROGRAMS += fabric-policy-probe
 fabric_policy_probe_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
-fabric_policy_probe_LDADD = libengine.la $(PMIX_LIBS)
+fabric_policy_probe_LDADD = liblaunch.la $(PMIX_LIBS)
 fabric_policy_probe_SOURCES = \
 	cli/options.c \
-	cli/plugstack.c \
 	cli/probe/main.c \
 	cli/probe/table.c \
-	cli/probe/table.h \
-	cli/slurm_conf.c \
-	cli/stream.c
+	cli/probe/table.h
 endif
 
 # Installation directories are known only to make.
@@ -356,9 +390,9 @@ paths.h: Makefile
 		DATA_DIR '$(pkgdatadir)' \
 		DEFAULT_POLICY_FILE '$(policyfile)' \
 		DEFAULT_STATE_DIR '$(statedir)' \
+		LIBEXEC_DIR '$(pkglibexecdir)' \
 		PLUGIN_DIR '$(slurmplugindir)' \
 		PRELOAD_DIR '$(pkglibdir)' \
-		PROBE_DIR '$(pkglibexecdir)' \
 		SLURM_CONF_DIR '$(sysconfdir)/slurm' \
 		TOOL_PATH '$(bindir)/fabric-policy' >$@
 

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([fabric-policy], [0.2.0])
+AC_INIT([fabric-policy], [0.3.0])
 AC_CONFIG_SRCDIR([plugin/plugin.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -23,7 +23,6 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([YAJL], [yajl >= 2.0])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_CHECK_HEADER([infiniband/verbs.h], [],
   [AC_MSG_ERROR([infiniband/verbs.h is missing: install libibverbs-dev or rdma-core-devel])])
 

@@ -73,6 +73,22 @@ static void print_verdict(const char *path, const struct policy *policy,
                   policy_hash(problems->arena, policy));
 }
 
+/* It is no mistake, but what a site would least expect. */
+static void note_reach_of_program_rules(const struct policy *policy)
+{
+    FOR_EACH (rule, policy->rules) {
+        if (!when_tests(&rule->when, "program")
+            || !rule_is_for_mpiruns_ranks(rule))
+            continue;
+        cli_print(
+            "%s:%u: note: under mpirun, a rule on \"program\" sees only a "
+            "program that loads an MPI library, and sees it in place of any "
+            "wrapper",
+            rule->place.file, rule->place.line);
+        return;
+    }
+}
+
 static void check_symptoms(const struct check_options *o,
                            const struct install *install,
                            struct problems *problems)
@@ -111,6 +127,8 @@ static int check(struct arena *arena, const struct check_options *o,
         policy_write(w, &policy);
     else if (o->format == FORMAT_TEXT)
         print_verdict(install.setup.policy, &policy, &problems);
+    if (o->format == FORMAT_TEXT && !o->print && !problems.errors)
+        note_reach_of_program_rules(&policy);
     if (!problems.errors)
         return 0;
     return policy.files.count ? EXIT_CHECK_FAILED : EXIT_USAGE;

@@ -6,8 +6,7 @@
  * its own errors on stderr. */
 
 #include "fabric_policy/report.h"
-#include "fabric_policy/setup.h"
-#include "slurm_conf.h"
+#include "launch/install.h"
 
 enum { EXIT_CHECK_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -45,47 +44,6 @@ void cli_print(const char *fmt, ...) PRINTF_LIKE(1);
 /* Flush the output, and return `status` or the failure to write it. */
 int cli_finish(int status);
 
-/* Whether `path` is "-", or a pipe that the shell has opened, as for <(...). A
- * named pipe is not: nobody may ever write to it (stream.c). */
-bool is_stream(const char *path);
-
-/* file_read() for a file that the user names, which may be such a stream. */
-int read_input(const char *path, size_t limit, struct text *out,
-               struct fp_error *err);
-
-struct plugin_line {
-    const char *path;
-    struct strings arguments;
-    struct place place;
-};
-
-/* The site's installation, found the way Slurm finds it (plugstack.c). */
-struct install {
-    const char *node;
-    struct setup setup;    /* the defaults, if the plugin is not enabled */
-    bool policy_is_users;  /* it was named on the command line */
-    const char *plugstack; /* the top file */
-    const char *plugin;    /* the path in our line; NULL if there is none */
-    struct place line;
-    bool required;
-    size_t lines;              /* that name the plugin */
-    const char *error;         /* in the line's arguments, or NULL */
-    const char *include_error; /* why some files were not read, or NULL */
-    LIST(struct plugin_line) later_plugins;
-    LIST(struct problem) flaws; /* lines that Slurm does not read as meant */
-    struct slurm_conf slurm;
-};
-
-/* Where a command takes its inputs from; each may be NULL, for the site's. */
-struct sources {
-    const char *plugstack;
-    const char *policy;
-    const char *node;
-    const char *sysroot;
-    const char *state;
-    const char *node_name; /* of this node, where its environment is wrong */
-};
-
 #define SOURCE(record, member, text)                                 \
     {                                                                \
         FIELD(record, sources.member, #member, TEXT), .help = (text) \
@@ -107,9 +65,6 @@ struct sources {
         FIELD(record, format, "format", CHOICE), .names = (table), \
                                                  .help = (text)    \
     }
-
-void install_find(struct arena *arena, const struct sources *sources,
-                  struct install *install);
 
 /* The engine's inputs (inputs.c). */
 
@@ -143,8 +98,8 @@ int compute_plan(struct arena *arena, const struct request *request,
 int read_claims(struct arena *arena, const struct install *install,
                 struct claims *claims, struct fp_error *err);
 
-/* One rank's edits, then the marker's. */
-struct edits edits_with_applied(struct arena *arena, const struct plan *plan,
-                                const struct rank *rank);
+/* read_node() where `sources` names a file. */
+int read_named_node(struct arena *arena, const struct sources *sources,
+                    struct node *node, struct fp_error *err);
 
 #endif

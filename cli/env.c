@@ -2,7 +2,8 @@
 /* fabric-policy env */
 #include <stdio.h>
 
-#include "in_job.h"
+#include "cli.h"
+#include "launch/rank/rank.h"
 
 static const char *const shell_names[] = {"bash", "lua", NULL};
 
@@ -23,36 +24,47 @@ static const struct field options[] = {
                   "text|json\tjson prints the whole plan"),
 };
 
+static int print_plan(struct arena *arena, const struct env_options *o,
+                      const struct plan *plan)
+{
+    const struct rank rank = {0};
+    const char *message = report_message(arena, plan, &rank);
+
+    if (*message)
+        fprintf(stderr, "%s\n", message);
+    if (o->format == FORMAT_JSON)
+        fputs(report_json(arena, plan, &rank), stdout);
+    else if (!plan_exit_status(plan))
+        fputs(report_commands(arena, edits_with_applied(arena, plan, &rank),
+                              o->shell),
+              stdout);
+    return plan_exit_status(plan);
+}
+
 /* Outside a job there is no layout to plan for, and nothing is printed: a
  * module hook runs on login nodes too. */
 static int run(struct arena *arena, const struct subcommand *self, int argc,
                char **argv)
 {
-    const struct rank rank = {0};
     struct env_options o = {0};
-    struct in_job job = {0};
-    struct fp_error err;
-    const char *message;
+    struct in_job job = {.read_node_file = read_named_node};
+    struct launch *launch = &job.launch;
+    int status = 0;
 
     cli_parse(arena, self, FIELDS(options), &o, argc, argv);
     job.sources = o.sources;
     in_job_start(arena, &job, STEP_BATCH, (struct strings){0});
-    job.step.mpi_is_loaded = job.step.command.loads_mpi_later = true;
-    job.step.agent = arena_printf(arena, "%s exec --", job.install.setup.tool);
-    if (job.install.setup.max_mode == MODE_OFF
-        || !step_set_job_layout(&job.step))
-        return 0;
-    if (in_job_plan(arena, &job, &err) < 0)
-        return cli_fail("%s", err.text);
-    if (*(message = report_message(arena, &job.plan, &rank)))
-        fprintf(stderr, "%s\n", message);
-    if (o.format == FORMAT_JSON)
-        fputs(report_json(arena, &job.plan, &rank), stdout);
-    else if (!plan_exit_status(&job.plan))
-        fputs(report_commands(
-                  arena, edits_with_applied(arena, &job.plan, &rank), o.shell),
-              stdout);
-    return plan_exit_status(&job.plan);
+    launch->step.mpi_is_loaded = launch->step.command.loads_mpi_later = true;
+    if (launch->setup.max_mode != MODE_OFF
+        && step_set_job_layout(&launch->step)) {
+        if (in_job_gather(&job, launch_program(launch)) < 0
+            || launch_plan(launch, arena) < 0)
+            status = cli_fail("%s", launch->error.text);
+        else
+            status = print_plan(arena, &o, &launch->plan);
+    }
+    inputs_close(&launch->inputs);
+    return status;
 }
 
 const struct subcommand env_command = {

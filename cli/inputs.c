@@ -69,13 +69,16 @@ static bool is_xml(const struct text *content)
            || text_starts(start, "<!DOCTYPE");
 }
 
-static int read_node_file(const char *path, struct node *node,
+static int read_node_file(const struct sources *sources, struct node *node,
                           struct problems *problems, struct fp_error *err)
 {
+    const char *path = sources->node;
     struct text content = {.arena = problems->arena};
     const struct doc *doc;
     struct fp_error cause;
 
+    if (sources->sysroot)
+        return errorf(err, "give --node or --sysroot, not both");
     if (read_input(path, MAX_XML_BYTES, &content, err) < 0)
         return -1;
     if (is_xml(&content))
@@ -94,10 +97,8 @@ int read_node(const struct sources *sources, const struct install *install,
               enum node_depth depth, struct node *node,
               struct problems *problems, struct fp_error *err)
 {
-    if (sources->node && sources->sysroot)
-        return errorf(err, "give --node or --sysroot, not both");
     if (sources->node)
-        return read_node_file(sources->node, node, problems, err);
+        return read_node_file(sources, node, problems, err);
     return node_read_sysfs(problems->arena, install->setup.sysroot, depth, node,
                            err);
 }
@@ -143,14 +144,10 @@ int read_claims(struct arena *arena, const struct install *install,
     return 0;
 }
 
-struct edits edits_with_applied(struct arena *arena, const struct plan *plan,
-                                const struct rank *rank)
+int read_named_node(struct arena *arena, const struct sources *sources,
+                    struct node *node, struct fp_error *err)
 {
-    struct edits edits = plan_for_rank(arena, plan, plan_edits(plan), rank);
-    const struct edit marker = {.name = APPLIED_VARIABLE,
-                                .value = plan_applied(arena, plan, edits)};
+    struct problems problems = {.arena = arena};
 
-    if (marker.value || step_getenv(plan->step, APPLIED_VARIABLE))
-        edits_add(arena, &edits, marker);
-    return edits;
+    return read_node_file(sources, node, &problems, err);
 }

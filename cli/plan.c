@@ -108,7 +108,6 @@ static void describe_step(struct arena *arena, const struct what_if *w,
     step->memlock_hard = w->memlock;
     step->slurm_release =
         slurm / VERSION(1, 0, 0) * 100 + slurm / VERSION(0, 1, 0) % 1000;
-    step->agent = arena_printf(arena, "%s exec --", install->setup.tool);
     step->preload = install->setup.preload;
     if (w->container)
         step->command.container = CONTAINER_OTHER;
@@ -201,7 +200,7 @@ static void print_plan(struct arena *arena, const struct what_if *w,
                        const struct plan *plan)
 {
     const struct rank rank = {w->rank, w->rank,
-                              plan_pick_port(plan, w->rank, NULL)};
+                              .port = plan_pick_port(plan, w->rank, NULL)};
 
     if (w->format == FORMAT_TEXT)
         fputs(report_text(arena, plan, &rank), stdout);

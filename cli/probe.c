@@ -22,8 +22,8 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
     if (readlink("/proc/self/exe", own, sizeof(own) - 1) > 0)
         execv(arena_printf(arena, "%s/" PROBE_NAME, text_dirname(arena, own)),
               argv);
-    execv(PROBE_DIR "/" PROBE_NAME, argv);
-    return cli_fail("cannot run " PROBE_DIR "/" PROBE_NAME
+    execv(LIBEXEC_DIR "/" PROBE_NAME, argv);
+    return cli_fail("cannot run " LIBEXEC_DIR "/" PROBE_NAME
                     ", which is built only with PMIx: %s",
                     strerror(errno));
 }

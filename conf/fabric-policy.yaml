@@ -19,10 +19,6 @@ version: 1
 # A job that is submitted but fits none of the node_types: off, warn or refuse.
 #on_submit: warn
 
-# Seconds that a step may wait to see whether steps that have just started really
-# open the contexts that they claimed.
-#busy_wait: 5
-
 # What users are told at launch: quiet, normal or verbose.
 #messages: normal
 
@@ -35,8 +31,9 @@ version: 1
 # The fabric that MPI uses on a node with several.
 #fabric: auto
 
-# Ranks that mpirun starts: off, batch_env, agent (plan in each rank), or auto
-# (batch_env, and the agent on nodes where a budget can bind).
+# Ranks that mpirun starts: off, batch_env, agent (plan in each rank, through
+# LD_PRELOAD), or auto (batch_env, and the agent where a script calls mpirun and
+# a budget can bind).
 #mpirun: auto
 
 # Plan inside each rank whose MPI cannot be seen, through LD_PRELOAD; and whether

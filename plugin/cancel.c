@@ -1,18 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 /* When only some nodes refuse a step, the ranks on the others wait in MPI_Init
  * for good. So a refusing node asks the controller to end the step. */
+#include <errno.h>
+#include <grp.h>
 #include <signal.h>
 #include <slurm/slurm.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "fabric_policy/clock.h"
+#include "ipc/process.h"
 #include "plugin.h"
 
 enum {
     /* Time for the other nodes to refuse too, which is the usual case. srun
      * then exits with the refusal's status, and nothing is left to kill. */
     GRACE_MS = 250,
-    REQUEST_MS = 1000,
+    REQUEST_S = 60,
+    PMIX_CONNECTING_MS = 2000,
 };
+
+/* A task's exit gets the ranks on other nodes killed, by "srun -K" or by the
+ * request below. One that is killed as it connects to PMIx can die holding a
+ * lock in shared memory, and its slurmstepd then waits for ever in
+ * PMIx_server_finalize() (seen with PMIx 4.2). So they get time to connect. */
+void cancel_task(spank_t sp, const struct launch *launch)
+{
+    char value[1];
+
+    if (launch->answer.cancel_job
+        && spank_getenv(sp, "PMIX_NAMESPACE", value, sizeof(value))
+               != ESPANK_ENV_NOEXIST)
+        clock_sleep_usec(PMIX_CONNECTING_MS * INT64_C(1000));
+    _exit(launch->answer.exit_status);
+}
 
 static int kill_step(uint32_t job, uint32_t step)
 {
@@ -28,28 +50,52 @@ static int kill_step(uint32_t job, uint32_t step)
 #endif
 }
 
-/* As the user, since a heterogeneous job's id is only the job's own word. */
-static void request_kill(void *arg)
+/* This copy of slurmstepd's memory is not for the user to trace. Where slurmd
+ * is not root, it is the user already. */
+static bool become_user(const struct identity *identity)
 {
-    const struct launch *launch = arg;
+    const gid_t gid = identity->gids.at[0];
 
-    child_become(&launch->user);
-    kill_step(launch->answer.cancel_job, (uint32_t)launch->subject.step_id);
+    if (getuid() == 0
+        && (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0))
+        return false;
+    return setresuid(identity->uid, identity->uid, identity->uid) == 0
+           && prctl(PR_SET_DUMPABLE, 0) == 0;
 }
 
-void cancel_step(const struct launch *launch)
+/* It asks as the user, since a heterogeneous job's id is only the job's own
+ * word. slurmd's log is out of reach by now. */
+static void request_kill(struct launch *launch)
 {
-    struct child child;
-    struct fp_error err;
+    const struct identity *identity = &launch->identity;
 
+    signal(SIGALRM, SIG_DFL);
+    alarm(REQUEST_S);
     clock_sleep_usec(GRACE_MS * INT64_C(1000));
-    if (child_start(&child, request_kill, (void *)launch, &err) < 0) {
-        slurm_error(LOG_PREFIX "cannot end the refused step: %s", err.text);
+    if (become_user(identity)
+        && kill_step(launch->answer.cancel_job, identity->slurm_step_id) == 0)
         return;
-    }
-    if (!wire_await(child.fd, clock_msec() + REQUEST_MS))
-        slurm_error(LOG_PREFIX
-                    "cannot end the refused step: no answer within %d ms",
-                    REQUEST_MS);
-    child_end(&child);
+    if (errno != ESLURM_ALREADY_DONE && errno != ESLURM_INVALID_JOB_ID)
+        audit_syslog_warning(arena_printf(
+            &launch->arena, "cannot end the refused step %ld.%ld: %s",
+            identity->job, identity->step, slurm_strerror(errno)));
+}
+
+/* The child needs Slurm's library as slurmstepd has set it up, so there is no
+ * exec. slurmstepd is about to exit, and leaves it to init. */
+void cancel_step(struct launch *launch)
+{
+    const struct way_out way_out = cgroup_find_way_out(&launch->arena);
+    const pid_t pid = fork();
+
+    if (pid < 0)
+        slurm_error(LOG_PREFIX "cannot end the refused step: %s",
+                    strerror(errno));
+    if (pid != 0)
+        return;
+    prctl(PR_SET_NAME, "fabric-policy");
+    process_isolate(-1, -1);
+    if (cgroup_leave(&way_out))
+        request_kill(launch);
+    _exit(0);
 }

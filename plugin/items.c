@@ -2,6 +2,7 @@
 /* SPANK's items. Slurm vouches for the numbers; the environment and the command
  * are the user's. */
 #include <slurm/slurm.h>
+#include <sys/resource.h>
 
 #include "plugin.h"
 
@@ -32,7 +33,7 @@ struct strings items_argv(spank_t sp)
     return (struct strings){(const char **)argv, (size_t)argc};
 }
 
-struct cpuset items_cores(spank_t sp, spank_item_t which)
+static struct cpuset items_cores(spank_t sp, spank_item_t which)
 {
     char *list = NULL;
     struct cpuset cores;
@@ -51,42 +52,51 @@ bool items_in_container(spank_t sp)
     return false;
 }
 
-static enum step_kind kind_of(uint32_t step_id)
-{
-    if (step_id == SLURM_BATCH_SCRIPT)
-        return STEP_BATCH;
-    if (step_id == SLURM_INTERACTIVE_STEP)
-        return STEP_INTERACTIVE;
-    return STEP_SRUN;
-}
-
 bool items_identify(spank_t sp, struct launch *launch)
 {
-    const uint32_t step_id = items_number(sp, S_JOB_STEPID);
     const uint32_t array_job = items_number(sp, S_JOB_ARRAY_ID);
     const uint32_t array_task = items_number(sp, S_JOB_ARRAY_TASK_ID);
-    struct credentials *user = &launch->user;
-    struct step *step = &launch->answer.step;
+    struct identity *identity = &launch->identity;
     gid_t *groups = NULL;
+    int group_count = 0;
+    gid_t gid;
 
-    if (spank_get_item(sp, S_JOB_UID, &user->uid) != ESPANK_SUCCESS
-        || spank_get_item(sp, S_JOB_GID, &user->gid) != ESPANK_SUCCESS)
+    if (spank_get_item(sp, S_JOB_UID, &identity->uid) != ESPANK_SUCCESS
+        || spank_get_item(sp, S_JOB_GID, &gid) != ESPANK_SUCCESS)
         return false;
-    spank_get_item(sp, S_JOB_SUPPLEMENTARY_GIDS, &groups, &user->group_count);
-    user->groups = groups;
+    spank_get_item(sp, S_JOB_SUPPLEMENTARY_GIDS, &groups, &group_count);
+    LIST_ADD(&launch->arena, identity->gids, gid);
+    for (int i = 0; i < group_count; i++)
+        LIST_ADD(&launch->arena, identity->gids, groups[i]);
     launch->tasks = items_number(sp, S_JOB_LOCAL_TASK_COUNT);
-    *step = (struct step){
-        .kind = kind_of(step_id), .node = launch->node, .uid = user->uid};
-    launch->subject = (struct audit_subject){.step = step,
-                                             .job = items_number(sp, S_JOB_ID),
-                                             .step_id = UNKNOWN,
-                                             .array_job = UNKNOWN,
-                                             .array_task = UNKNOWN};
-    if (step_id < SLURM_MAX_NORMAL_STEP_ID)
-        launch->subject.step_id = step_id;
+    identity->job = items_number(sp, S_JOB_ID);
+    identity->slurm_step_id = items_number(sp, S_JOB_STEPID);
+    identity->step = identity->array_job = identity->array_task = UNKNOWN;
+    if (identity->slurm_step_id < SLURM_MAX_NORMAL_STEP_ID)
+        identity->step = identity->slurm_step_id;
     if (array_job && array_task < NO_VAL) {
-        launch->subject.array_job = array_job;
-        launch->subject.array_task = array_task;
+        identity->array_job = array_job;
+        identity->array_task = array_task;
     }
     return true;
+}
+
+struct question items_question(spank_t sp)
+{
+    struct rlimit memlock = {RLIM_INFINITY, RLIM_INFINITY};
+    struct question question = {
+        .env = names_list(items_env(sp)),
+        .argv = items_argv(sp),
+        .slurm = {.nodes = items_number(sp, S_JOB_NNODES),
+                  .tasks = items_number(sp, S_JOB_TOTAL_TASK_COUNT),
+                  .local_tasks = items_number(sp, S_JOB_LOCAL_TASK_COUNT),
+                  .cpus_per_task = items_number(sp, S_STEP_CPUS_PER_TASK),
+                  .job_cores = items_cores(sp, S_JOB_ALLOC_CORES),
+                  .step_cores = items_cores(sp, S_STEP_ALLOC_CORES)}};
+
+    spank_get_item(sp, S_JOB_NCPUS, &question.slurm.local_cpus);
+    getrlimit(RLIMIT_MEMLOCK, &memlock);
+    question.slurm.memlock_soft = memlock.rlim_cur;
+    question.slurm.memlock_hard = memlock.rlim_max;
+    return question;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Making the plan's edits. Whatever is the same for all tasks is done once. */
-#include "fabric_policy/examine.h"
+/* Applying the answer. Whatever is the same for all tasks is done once. */
+#include <sys/resource.h>
+
 #include "plugin.h"
 
 static void put(spank_t sp, const char *name, const char *value)
@@ -13,102 +14,96 @@ static void put(spank_t sp, const char *name, const char *value)
                     spank_strerror(rc));
 }
 
-static void edit_step(spank_t sp, struct launch *launch)
-{
-    const struct plan *plan = &launch->answer.plan;
-    const struct edits edits = plan_edits(plan);
-    const char *marker = plan_applied(&launch->arena, plan, edits);
-    /* pyxis lays the image's variables over the step's as each task starts. */
-    const bool again_in_task =
-        launch->answer.step.command.container == CONTAINER_OTHER;
-
-    FOR_EACH (edit, edits) {
-        if (edit->per_rank || again_in_task)
-            edits_add(&launch->arena, &launch->task_edits, *edit);
-        if (!edit->per_rank)
-            put(sp, edit->name, edit->value);
-    }
-    put(sp, APPLIED_VARIABLE, marker);
-    /* Slurm would otherwise put the submitter's soft limit back. */
-    if (plan->enforced && plan->raise_memlock)
-        put(sp, "SLURM_RLIMIT_MEMLOCK", NULL);
-    FOR_EACH (edit, launch->answer.for_ranks)
-        put(sp, edit->name, edit->value);
-}
-
-void env_apply_to_step(spank_t sp, struct launch *launch)
+void env_apply_to_step(spank_t sp, const struct launch *launch)
 {
     put(sp, HANDOVER_VARIABLE, NULL);
     put(sp, PLACE_VARIABLE, NULL);
-    if (launch->answer.planned)
-        edit_step(sp, launch);
+    FOR_EACH (variable, launch->answer.for_step)
+        put(sp, variable->name, variable->value);
 }
 
-static const struct port *take_port(struct launch *launch, int64_t local_rank)
+/* The last task to choose tells the planner, which then claims no more than the
+ * step can use. -1 if no port has room. */
+static int take_port(const struct launch *launch)
 {
-    const struct plan *plan = &launch->answer.plan;
-    const struct port *port;
-    struct cpuset cpus;
+    const struct cpuset cpus = cpuset_of_process();
+    struct choices *choices = launch->choices;
+    struct progress progress = {0};
+    struct quotas quotas = {0};
+    uint32_t near = 0;
+    int chosen;
 
-    if (!launch->port_counts || plan->ports.count < 2)
-        return plan_pick_port(plan, local_rank, NULL);
-    cpus = cpuset_of_process();
-    port = plan_take_port(plan, launch->port_counts, &cpus);
-    atomic_fetch_add(&launch->port_counts->chosen, 1);
-    return port;
+    FOR_EACH (port, launch->answer.ports) {
+        if (cpuset_overlap(&port->near_cpus, &cpus) > 0)
+            near |= 1U << quotas.count;
+        quotas.of_port[quotas.count++] = port->quota;
+    }
+    chosen = balance_take(&quotas, choices->taken, near);
+    if (atomic_fetch_add(&choices->tasks, 1) + 1 == launch->tasks) {
+        for (size_t i = 0; i < quotas.count; i++)
+            progress.taken[i] = atomic_load(&choices->taken[i]);
+        wire_send(launch->planner_fd, 0, wire_progress, &progress);
+    }
+    return chosen;
+}
+
+static struct variables variables_of_task(const struct launch *launch,
+                                          int local_rank)
+{
+    const struct answer *answer = &launch->answer;
+    int port;
+
+    if (answer->ports.count == 0)
+        return answer->without_port;
+    if (answer->ports_go_round || !launch->choices)
+        return answer->ports.at[(size_t)local_rank % answer->ports.count]
+            .variables;
+    port = take_port(launch);
+    return port < 0 ? answer->without_port : answer->ports.at[port].variables;
 }
 
 /* In a heterogeneous step only SLURM_PROCID counts across the components. */
-static struct rank find_rank(spank_t sp, struct launch *launch)
+static void edit_task(spank_t sp, struct launch *launch, int local_rank)
 {
-    char global[16] = "";
-    int local = 0;
-
-    spank_get_item(sp, S_TASK_ID, &local);
-    spank_getenv(sp, "SLURM_PROCID", global, sizeof(global));
-    return (struct rank){local, larger(number_parse(global), 0),
-                         take_port(launch, local)};
-}
-
-static void edit_task(spank_t sp, struct launch *launch,
-                      const struct rank *rank)
-{
+    const struct variables variables = variables_of_task(launch, local_rank);
+    const struct answer *answer = &launch->answer;
     struct arena *arena = &launch->arena;
-    const struct plan *plan = &launch->answer.plan;
-    const struct edits edits =
-        plan_for_rank(arena, plan, plan_edits(plan), rank);
-    const char *marker = plan_applied(arena, plan, edits);
+    const char *local = number_text(arena, local_rank);
+    char global[16] = "0";
 
-    if (arena->failed) {
-        slurm_error(LOG_PREFIX
-                    "out of memory: this rank's own variables are not set");
-        return;
+    if (variables.count > 0)
+        spank_getenv(sp, "SLURM_PROCID", global, sizeof(global));
+    FOR_EACH (variable, variables) {
+        const char *value = variable->value;
+
+        if (value) {
+            value = text_replace(arena, value, answer->local_mark, local);
+            value = text_replace(arena, value, answer->global_mark, global);
+        }
+        if (arena->failed)
+            slurm_error(LOG_PREFIX "cannot change %s: out of memory",
+                        variable->name);
+        else
+            put(sp, variable->name, value);
     }
-    FOR_EACH (edit, edits)
-        if (edits_find(launch->task_edits, edit->name))
-            put(sp, edit->name, edit->value);
-    put(sp, APPLIED_VARIABLE, marker);
 }
 
 void env_apply_to_task(spank_t sp, struct launch *launch)
 {
-    const struct plan *plan = &launch->answer.plan;
-    struct rank rank;
+    int local_rank = 0;
+    struct rlimit memlock;
     char value[1];
 
-    if (plan->enforced && plan->raise_memlock)
-        memlock_raise();
-    if (launch->task_edits.count == 0 && plan->late_warnings.count == 0)
-        return;
-    rank = find_rank(sp, launch);
-    if (launch->task_edits.count)
-        edit_task(sp, launch, &rank);
-    if (rank.local > 0 || !plan->enforced
-        || plan->settings.messages == MESSAGES_QUIET)
-        return;
-    FOR_EACH (warning, plan->late_warnings)
-        if (spank_getenv(sp, warning->variable, value, sizeof(value))
-            == ESPANK_ENV_NOEXIST)
-            slurm_spank_log(LOG_PREFIX "%s: warning: %s", launch->node,
-                            warning->text);
+    if (launch->answer.raise_memlock
+        && getrlimit(RLIMIT_MEMLOCK, &memlock) == 0) {
+        memlock.rlim_cur = memlock.rlim_max;
+        setrlimit(RLIMIT_MEMLOCK, &memlock);
+    }
+    spank_get_item(sp, S_TASK_ID, &local_rank);
+    edit_task(sp, launch, local_rank);
+    FOR_EACH (warning, launch->answer.warnings)
+        if (local_rank == 0
+            && spank_getenv(sp, warning->name, value, sizeof(value))
+                   == ESPANK_ENV_NOEXIST)
+            slurm_spank_log("%s", warning->value);
 }

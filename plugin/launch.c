@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* slurmstepd's part in a step: start the helper, ask it, and see it out. */
+/* slurmstepd's part in a step: start the monitor, ask the planner, and tell it
+ * of the end. Only the question waits for anything. */
 #include <errno.h>
 #include <limits.h>
+#include <linux/sched.h>
+#include <signal.h>
 #include <slurm/slurm.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "fabric_policy/clock.h"
+#include "fabric_policy/env.h"
+#include "ipc/process.h"
 #include "plugin.h"
 
 enum {
     DEFAULT_UNKILLABLE_S = 60,
-    LEAST_PATIENCE_MS = 2000,
-    PLANNING_MS = 2000, /* for the helper, once its own waits are over */
-    FAREWELL_MS = 1200,
+    LEAST_WAIT_MS = 2000,
+    PLANNING_MS = 2000, /* for the planner, once its own waits are over */
 };
 
 /* slurmstepd's copy of slurm.conf. The type is public, but the name is not. */
@@ -24,13 +29,124 @@ extern slurm_conf_t slurm_conf __attribute__((weak));
 
 /* A step that is cancelled while it waits must be over before slurmd gives up
  * on it and drains the node, after UnkillableStepTimeout. */
-int64_t launch_patience_ms(void)
+static int64_t longest_wait_ms(void)
 {
     int64_t timeout_s = DEFAULT_UNKILLABLE_S;
 
     if (&slurm_conf && slurm_conf.unkillable_timeout > 0)
         timeout_s = smaller(slurm_conf.unkillable_timeout, timeout_s);
-    return larger(timeout_s * 1000 * 3 / 4 - PLANNING_MS, LEAST_PATIENCE_MS);
+    return larger(timeout_s * 1000 * 3 / 4 - PLANNING_MS, LEAST_WAIT_MS);
+}
+
+/* This is fork(), but for CLONE_PARENT: the monitor is a sibling of slurmstepd,
+ * since Slurm kills a step's descendants and waits for them. posix_spawn()
+ * would wait for the exec, and so for a server that may be dead. */
+static int start_monitor(struct launch *launch, int monitor_end,
+                         int planner_end)
+{
+    const struct way_out way_out = cgroup_find_way_out(&launch->arena);
+    char *const argv[] = {(char *)launch->setup.monitor, NULL};
+    const long pid = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+
+    if (pid < 0)
+        return errorf(&launch->error, "cannot fork: %s", strerror(errno));
+    if (pid > 0)
+        return 0;
+    process_isolate(monitor_end, planner_end);
+    setsid();
+    if (cgroup_leave(&way_out))
+        execve(argv[0], argv, environ);
+    _exit(1);
+}
+
+static int connect_to_monitor(struct launch *launch)
+{
+    int monitor[2];
+    int planner[2];
+    int rc = process_socket(monitor, &launch->error);
+
+    if (rc < 0)
+        return -1;
+    launch->monitor_fd = monitor[0];
+    if ((rc = process_socket(planner, &launch->error)) == 0) {
+        launch->planner_fd = planner[0];
+        rc = start_monitor(launch, monitor[1], planner[1]);
+        close(planner[1]);
+    }
+    close(monitor[1]);
+    return rc;
+}
+
+void launch_hang_up(struct launch *launch)
+{
+    if (launch->monitor_fd >= 0)
+        close(launch->monitor_fd);
+    if (launch->planner_fd >= 0)
+        close(launch->planner_fd);
+    launch->monitor_fd = launch->planner_fd = -1;
+}
+
+/* Under max_mode=off a planner only undoes what the job has inherited. */
+static bool wants_planner(spank_t sp, const struct launch *launch)
+{
+    return items_number(sp, S_JOB_STEPID) != SLURM_EXTERN_CONT
+           && (launch->setup.max_mode != MODE_OFF
+               || env_lookup(items_env(sp), APPLIED_VARIABLE));
+}
+
+/* The planner reads the site's files while Slurm sets the step up. This hook is
+ * the last that is sure to run as root in slurmstepd itself. */
+void launch_open(spank_t sp, struct launch *launch)
+{
+    const int64_t start = clock_usec();
+    const int64_t deadline_ms = clock_msec() + STARTUP_MS;
+    void *page;
+
+    launch->active = wants_planner(sp, launch) && items_identify(sp, launch);
+    if (!launch->active)
+        return;
+    if (connect_to_monitor(launch) < 0) {
+        launch_hang_up(launch);
+        return;
+    }
+    /* A failure shows as the lack of an answer. */
+    wire_send(launch->monitor_fd, deadline_ms, wire_identity,
+              &launch->identity);
+    wire_send(launch->planner_fd, deadline_ms, wire_identity,
+              &launch->identity);
+    page = mmap(NULL, sizeof(*launch->choices), PROT_READ | PROT_WRITE,
+                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED)
+        launch->choices = page;
+    launch->usec = clock_usec() - start;
+}
+
+/* Other nodes may depend on this one's plan, so a step that has some waits
+ * longer for a planner that is slow to start. */
+static int ask_planner(spank_t sp, struct launch *launch)
+{
+    const int fd = launch->planner_fd;
+    const int64_t now_ms = clock_msec();
+    const int64_t deadline_ms = now_ms + longest_wait_ms() + PLANNING_MS;
+    struct question question = items_question(sp);
+    const int64_t started_by_ms =
+        question.slurm.nodes > 1 ? deadline_ms : now_ms + STARTUP_MS;
+    char cwd[PATH_MAX];
+
+    question.cwd = text_or(getcwd(cwd, sizeof(cwd)), "/");
+    question.option = launch->option;
+    question.in_container = launch->in_container;
+    question.slurm.wait_limit_ms = now_ms + longest_wait_ms();
+    question.slurm.started_usec = clock_usec() - launch->usec;
+    if (!wire_receive(&launch->arena, fd, started_by_ms, wire_release, NULL))
+        return errorf(&launch->error, "%s or its monitor did not start",
+                      launch->setup.planner);
+    if (!wire_send(fd, deadline_ms, wire_question, &question)
+        || !wire_receive(&launch->arena, fd, deadline_ms, wire_answer,
+                         &launch->answer))
+        return errorf(&launch->error, "the plugin's planner %s",
+                      errno == ETIMEDOUT ? "did not answer in time" : "failed");
+    return 0;
 }
 
 /* slurm_info reaches only slurmd's log; from user_init on, slurm_error reaches
@@ -40,119 +156,42 @@ static void tell_admin(struct launch *launch, const char *text)
     slurm_info(LOG_PREFIX "%s", text_printable(&launch->arena, text));
 }
 
-/* The helper reads while Slurm sets the step up. This hook is the last that is
- * sure to run as root in slurmstepd itself. */
-void launch_open(spank_t sp, struct launch *launch)
+/* There may be no monitor to write the log, but syslog needs no waiting. */
+static void do_without_planner(spank_t sp, struct launch *launch)
 {
-    const int64_t start = clock_usec();
-    struct fp_error err;
-    void *page;
-
-    launch->spank = sp;
-    launch->active = launch->setup.max_mode != MODE_OFF
-                     && items_number(sp, S_JOB_STEPID) != SLURM_EXTERN_CONT
-                     && items_identify(sp, launch);
-    if (!launch->active)
-        return;
-    page = mmap(NULL, sizeof(struct port_counts), PROT_READ | PROT_WRITE,
-                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page != MAP_FAILED)
-        launch->port_counts = page;
-    if (child_start_orphan(&launch->helper, helper_run, launch, &err) < 0) {
-        launch->failed = true;
-        launch->error = err;
-    }
-    launch->usec = clock_usec() - start;
-}
-
-struct answer launch_error_answer(struct arena *arena,
-                                  const struct launch *launch)
-{
-    const char *cause = text_printable(arena, launch->error.text);
-    struct answer answer = {0};
-
-    if (launch->setup.max_mode < MODE_ADJUST)
-        return answer;
-    if (launch->setup.on_error == ON_ERROR_REFUSE) {
-        answer.exit_status = EXIT_REFUSED;
-        answer.message = arena_printf(
-            arena,
-            LOG_PREFIX
-            "%s: refused: no plan can be made: %s\n  Tell the admin.",
-            launch->node, cause);
-    } else {
-        answer.message = arena_printf(
-            arena, LOG_PREFIX "%s: warning: the step runs untouched: %s",
-            launch->node, cause);
-    }
-    return answer;
-}
-
-static bool ask_helper(spank_t sp, struct launch *launch)
-{
-    const int64_t deadline = clock_msec() + launch_patience_ms() + PLANNING_MS;
-    struct rlimit memlock = {RLIM_INFINITY, RLIM_INFINITY};
-    char cwd[PATH_MAX];
-    struct question question = {.env = names_list(items_env(sp)),
-                                .cwd = text_or(getcwd(cwd, sizeof(cwd)), "/"),
-                                .asked_usec = clock_usec(),
-                                .earlier_usec = launch->usec};
-
-    getrlimit(RLIMIT_MEMLOCK, &memlock);
-    question.memlock_soft = limit_bytes(memlock.rlim_cur);
-    question.memlock_hard = limit_bytes(memlock.rlim_max);
-    if (wire_send(launch->helper.fd, deadline, wire_question, &question)
-        && wire_receive(&launch->arena, launch->helper.fd, deadline,
-                        wire_answer, &launch->answer))
-        return true;
-    errorf(&launch->error, "the plugin's helper process %s",
-           errno == ETIMEDOUT ? "did not answer in time" : "failed");
-    /* So that it does not go on to record a plan that nobody follows. */
-    shutdown(launch->helper.fd, SHUT_RDWR);
-    return false;
-}
-
-/* Without the helper there is no log file, but syslog needs no waiting. */
-static void do_without_helper(struct launch *launch)
-{
+    const struct identity *identity = &launch->identity;
+    const struct audit_head head = {AUDIT_PLAN, identity->node, identity->job,
+                                    identity->step};
+    const int status = setup_error_status(&launch->setup);
     struct arena *arena = &launch->arena;
-    const struct step step = launch->answer.step;
-    const char *line;
+    const char *body = arena_printf(
+        arena,
+        "{\"kind\":\"%s\",\"uid\":%u,\"verdict\":\"%s\",\"enforced\":%s,"
+        "\"error\":\"the plugin's planner gave no answer\"}\n",
+        identity->slurm_step_id == SLURM_BATCH_SCRIPT ? "batch" : "srun",
+        identity->uid, status ? "refuse" : "allow", status ? "true" : "false");
 
-    launch->answer = launch_error_answer(arena, launch);
-    launch->answer.step = step;
+    /* So that it does not go on to record a plan that nobody follows. */
+    shutdown(launch->planner_fd, SHUT_RDWR);
+    launch->answer = (struct answer){
+        .exit_status = status,
+        .message = setup_error_message(arena, &launch->setup, identity->node,
+                                       launch->error.text)};
+    if (identity->step >= 0 && items_number(sp, S_JOB_NNODES) > 1)
+        launch->answer.cancel_job = (uint32_t)identity->job;
     tell_admin(launch, launch->error.text);
-    line = audit_error(arena, &launch->subject, launch->answer.exit_status != 0,
-                       launch->error.text);
-    if (line)
-        audit_syslog(line, false, NULL);
+    if (!arena->failed)
+        audit_syslog(audit_line(arena, &head, body), AUDIT_PLAN, NULL);
 }
 
 void launch_plan(spank_t sp, struct launch *launch)
 {
-    if (launch->helper.fd < 0 || !ask_helper(sp, launch))
-        do_without_helper(launch);
+    if (launch->planner_fd < 0 || ask_planner(sp, launch) < 0)
+        do_without_planner(sp, launch);
     if (launch->answer.message)
         slurm_spank_log("%s", launch->answer.message);
     if (!launch->answer.exit_status)
         env_apply_to_step(sp, launch);
-}
-
-/* Take the last words of the helper or of the end record's writer. */
-static void see_out(struct launch *launch, const struct child *child)
-{
-    const int64_t deadline = clock_msec() + FAREWELL_MS;
-    struct farewell farewell = {0};
-
-    shutdown(child->fd, SHUT_WR);
-    if (!wire_receive(&launch->arena, child->fd, deadline, wire_farewell,
-                      &farewell))
-        return;
-    FOR_EACH (note, farewell.notes)
-        tell_admin(launch, *note);
-    if (farewell.user)
-        launch->answer.step.user = farewell.user;
-    wire_drain(child->fd, deadline);
 }
 
 static int exit_status_of(int wait_status)
@@ -162,44 +201,41 @@ static int exit_status_of(int wait_status)
     return WEXITSTATUS(wait_status);
 }
 
-/* The helper has left the step's claim in the socket, so emptying that gives it
- * up. It goes with the last task, and not with slurmstepd: srun returns before
- * that ends, and the job's next step must find the contexts free. */
+/* The step ends with its last task, and not with slurmstepd: srun may return
+ * before that, and a claim would make the job's next step frugal. */
 void launch_task_exited(spank_t sp, struct launch *launch)
 {
+    struct progress end = {.has_ended = true};
     int status = 0;
 
     spank_get_item(sp, S_TASK_EXIT_STATUS, &status);
     if (exit_status_of(status) > launch->worst_status)
         launch->worst_status = exit_status_of(status);
-    if (++launch->tasks_exited == launch->tasks && launch->helper.fd >= 0)
-        see_out(launch, &launch->helper);
+    if (++launch->tasks_exited != launch->tasks)
+        return;
+    end.exit_status = launch->worst_status;
+    wire_send(launch->planner_fd, 0, wire_progress, &end);
+    shutdown(launch->monitor_fd, SHUT_WR);
 }
 
-/* By now srun has its tasks' statuses, and is not kept waiting. */
-static void record_end(struct launch *launch)
+/* After the shutdown the monitor finds that its notes must go to syslog. */
+static void take_notes(struct launch *launch)
 {
-    struct child writer;
-    struct fp_error err;
-
-    if (child_start_orphan(&writer, ending_run, launch, &err) < 0) {
-        tell_admin(launch, err.text);
-        return;
-    }
-    see_out(launch, &writer);
-    child_hang_up(&writer);
+    shutdown(launch->monitor_fd, SHUT_RDWR);
+    for (const char *note = NULL; wire_receive(
+             &launch->arena, launch->monitor_fd, 0, wire_note, (void *)&note);)
+        tell_admin(launch, note);
 }
 
 void launch_close(struct launch *launch)
 {
-    child_hang_up(&launch->helper);
-    if (launch->tasks_exited > 0
-        && (launch->answer.wants_end_record || launch->answer.collects_records))
-        record_end(launch);
+    if (launch->monitor_fd >= 0)
+        take_notes(launch);
+    launch_hang_up(launch);
     if (launch->answer.exit_status && launch->answer.cancel_job)
         cancel_step(launch);
-    if (launch->port_counts)
-        munmap(launch->port_counts, sizeof(struct port_counts));
+    if (launch->choices)
+        munmap(launch->choices, sizeof(*launch->choices));
     arena_release(&launch->arena);
-    launch->active = false;
+    *launch = (struct launch){.monitor_fd = -1, .planner_fd = -1};
 }

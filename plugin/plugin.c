@@ -4,11 +4,10 @@
 #include "plugin.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 SPANK_PLUGIN(fabric_policy, 1)
 
-static struct launch launch = {.helper = CHILD_NONE};
+static struct launch launch = {.monitor_fd = -1, .planner_fd = -1};
 
 /* The last call wins. On a node the words are checked with the rest of the
  * plan, since a job can bypass the check in its client. */
@@ -16,7 +15,9 @@ static int take_option(int val, const char *optarg, int remote)
 {
     (void)val;
     launch.option = arena_printf(&launch.arena, "%s", text_or(optarg, ""));
-    return remote ? 0 : client_check(&launch, launch.option, "--fabric-policy");
+    if (remote)
+        return 0;
+    return client_check_words(&launch, launch.option, "--fabric-policy");
 }
 
 static struct spank_option option = {
@@ -30,14 +31,15 @@ static struct spank_option option = {
 
 int slurm_spank_init(spank_t sp, int ac, char **av)
 {
-    const struct strings arguments = {(const char **)av, (size_t)ac};
+    struct identity *identity = &launch.identity;
 
     if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
         return 0;
-    launch.node = setup_node_name(&launch.arena);
-    launch.failed = setup_parse(&launch.arena, arguments, launch.node,
-                                &launch.setup, &launch.error)
-                    < 0;
+    identity->arguments = (struct strings){(const char **)av, (size_t)ac};
+    identity->node = setup_node_name(&launch.arena);
+    /* The planner reports a bad argument. */
+    setup_parse(&launch.arena, identity->arguments, identity->node,
+                &launch.setup, NULL);
     /* Slurm removes other plugins' options from the environment after this
      * hook. */
     launch.in_container = spank_remote(sp) == 1 && items_in_container(sp);
@@ -55,13 +57,12 @@ int slurm_spank_init_post_opt(spank_t sp, int ac, char **av)
     }
     /* The client would ignore an optional plugin's failure. */
     if (!launch.option
-        && client_check(&launch, getenv(OPTIONS_VARIABLE), OPTIONS_VARIABLE)
+        && client_check_words(&launch, getenv(OPTIONS_VARIABLE),
+                              OPTIONS_VARIABLE)
                < 0)
         exit(EXIT_FAILURE);
-    if (spank_context() == S_CTX_LOCAL && launch.setup.max_mode != MODE_OFF)
-        srun_prepare(&launch);
-    if (spank_context() == S_CTX_ALLOCATOR || launch.allocates)
-        submit_check(&launch);
+    if (launch.setup.max_mode != MODE_OFF)
+        client_prepare(&launch);
     return 0;
 }
 
@@ -70,7 +71,7 @@ int slurm_spank_local_user_init(spank_t sp, int ac, char **av)
     (void)ac;
     (void)av;
     if (launch.setup.max_mode != MODE_OFF)
-        srun_hand_over(sp, &launch);
+        client_hand_over(sp, &launch);
     return 0;
 }
 
@@ -87,12 +88,11 @@ int slurm_spank_task_init(spank_t sp, int ac, char **av)
 {
     (void)ac;
     (void)av;
-    /* A task prolog may run for long before exec would close it. */
-    child_hang_up(&launch.helper);
     if (launch.answer.exit_status)
-        _exit(launch.answer.exit_status);
-    if (launch.answer.planned)
-        env_apply_to_task(sp, &launch);
+        cancel_task(sp, &launch);
+    env_apply_to_task(sp, &launch);
+    /* A task prolog may run for long before exec would close the sockets. */
+    launch_hang_up(&launch);
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* For LD_PRELOAD: when a rank loads an MPI library, have `fabric-policy exec`
+/* For LD_PRELOAD: when a rank loads an MPI library, have the tool
  * plan for it, and take on the variables. On any failure, do nothing.
  *
  * It lives in every process of a job, whatever libc or allocator that has. So
@@ -10,12 +10,12 @@
 #include <link.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,14 +24,21 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { REPLY_BYTES = 1 << 20, WAIT_MS = 30000 };
+enum {
+    REPLY_BYTES = 1 << 20,
+    STARTUP_MS = 3000,
+    REPLY_MS = 20000, /* more than the tool's own deadlines add up to */
+};
+
+/* Whether the libraries that the program links have all been initialised. */
+static bool program_has_started;
 
 static bool starts(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-/* The variables of the launchers in cli/launcher.c. */
+/* The variables of the launchers in launch/rank/launcher.c. */
 static bool is_rank(void)
 {
     return getenv("SLURM_STEP_TASKS_PER_NODE")
@@ -98,56 +105,69 @@ static char *getenv_or(const char *name, char *fallback)
     return value ? value : fallback;
 }
 
-/* The tool must not load what the job preloads. It is told the list, so that
- * the plan can take this library out of it. */
-static pid_t start_tool(const char *mpi, int output)
+/* Open MPI and Hydra make each rank the leader of a process group. */
+static bool is_ranks_own_program(void)
 {
-    char *tool = getenv_or(TOOL_VARIABLE, TOOL_PATH);
-    char *preloaded = getenv_or("LD_PRELOAD", "");
-    char *const argv[] = {
-        tool,          "exec",    "--loaded", (char *)mpi,
-        "--preloaded", preloaded, "--",       program_invocation_name,
-        NULL};
-    char **env = copy_environment(0);
-    posix_spawn_file_actions_t actions;
-    pid_t pid = -1;
-
-    if (!env || posix_spawn_file_actions_init(&actions) != 0)
-        return -1;
-    put(env, "LD_PRELOAD");
-    if (posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) != 0
-        || posix_spawn(&pid, tool, &actions, NULL, argv, env) != 0)
-        pid = -1;
-    posix_spawn_file_actions_destroy(&actions);
-    return pid;
+    return !program_has_started && getpid() == getpgrp();
 }
 
-/* Read to the end. Return the size, or 0 if the tool took too long. */
-static size_t read_reply(int fd, char *reply)
+/* The tool must not load what the job preloads. It is told the list, so that
+ * the plan can take this library out of it.
+ *
+ * This is fork() without the program's own handlers for it. posix_spawn() would
+ * wait for the exec, and so for a server that may be dead. */
+static pid_t start_tool(const char *mpi, int output)
+{
+    char *tool = getenv_or(TOOL_VARIABLE, LIBEXEC_DIR "/fabric-policy-planner");
+    char *const argv[] = {tool,
+                          "exec",
+                          is_ranks_own_program() ? "--linked" : "--loaded",
+                          (char *)mpi,
+                          "--preloaded",
+                          getenv_or("LD_PRELOAD", ""),
+                          "--",
+                          program_invocation_name,
+                          NULL};
+    char **env = copy_environment(0);
+    pid_t pid;
+
+    if (!env)
+        return -1;
+    put(env, "LD_PRELOAD");
+    if ((pid = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) != 0)
+        return pid;
+    if (dup2(output, STDOUT_FILENO) == STDOUT_FILENO
+        && fcntl(STDOUT_FILENO, F_SETFD, 0) == 0)
+        execve(tool, argv, env);
+    _exit(1);
+}
+
+/* Read to the end. Return the size, or -1 if the tool took too long. */
+static ssize_t read_reply(int fd, char *reply)
 {
     struct pollfd waiting = {.fd = fd, .events = POLLIN};
     size_t size = 0;
 
     for (;;) {
-        const int ready = poll(&waiting, 1, WAIT_MS);
+        const int ready = poll(&waiting, 1, size > 0 ? REPLY_MS : STARTUP_MS);
         ssize_t got = ready;
 
         if (ready == 0)
-            return 0;
+            return -1;
         if (ready > 0)
             got = read(fd, reply + size, REPLY_BYTES - 1 - size);
         if (got == 0)
-            return size;
+            return (ssize_t)size;
         if (got > 0)
             size += (size_t)got;
         else if (errno != EINTR)
-            return 0;
+            return -1;
     }
 }
 
 static size_t ask_tool(const char *mpi, char *reply)
 {
-    size_t size = 0;
+    ssize_t size = 0;
     int ends[2];
     pid_t pid;
 
@@ -157,14 +177,16 @@ static size_t ask_tool(const char *mpi, char *reply)
     close(ends[1]);
     if (pid > 0) {
         size = read_reply(ends[0], reply);
-        /* If the program ignores SIGCHLD, one that has ended is reaped already,
-         * and its id is no longer ours to kill. */
-        if (size == 0 && waitpid(pid, NULL, WNOHANG) == 0)
+        /* If the program ignores SIGCHLD, a tool that has ended is reaped
+         * already, and its id is no longer ours to kill. One that is stuck may
+         * outlast the signal. */
+        if (size >= 0)
+            waitpid(pid, NULL, 0);
+        else if (waitpid(pid, NULL, WNOHANG) == 0)
             kill(pid, SIGKILL);
-        waitpid(pid, NULL, 0);
     }
     close(ends[0]);
-    return size;
+    return size < 0 ? 0 : (size_t)size;
 }
 
 static void raise_memlock(void)
@@ -189,7 +211,8 @@ static void follow(char *reply, size_t size)
         return;
     size -= sizeof(verdict);
     memcpy(&verdict, reply + size, sizeof(verdict));
-    if (verdict.magic != PRELOAD_MAGIC || (size > 0 && reply[size - 1]))
+    if (verdict.magic != PRELOAD_MAGIC || size == 0 || reply[0]
+        || reply[size - 1])
         return;
     if (verdict.exit_status)
         _exit(verdict.exit_status);
@@ -197,17 +220,15 @@ static void follow(char *reply, size_t size)
         entries += reply[at] == '\0';
     if (!(env = copy_environment(entries)))
         return;
-    for (size_t at = 0; at < size; at += strlen(reply + at) + 1)
+    for (size_t at = 1; at < size; at += strlen(reply + at) + 1)
         put(env, reply + at);
     __atomic_store_n(&environ, env, __ATOMIC_RELEASE);
     if (verdict.raise_memlock)
         raise_memlock();
 }
 
-/* The dynamic linker's lock keeps two threads from being here at once. The
- * constructor serves a program built with -pg, which has its own
- * __gmon_start__. */
-__attribute__((constructor)) static void plan_if_mpi_is_loaded(void)
+/* The dynamic linker's lock keeps two threads from being here at once. */
+static void plan_if_mpi_is_loaded(void)
 {
     static bool planned;
     const int saved_errno = errno;
@@ -221,6 +242,15 @@ __attribute__((constructor)) static void plan_if_mpi_is_loaded(void)
     if ((reply = allocate(REPLY_BYTES)))
         follow(reply, ask_tool(mpi, reply));
     errno = saved_errno;
+}
+
+/* ld.so initialises a preloaded library after those that the program links. A
+ * program built with -pg has its own __gmon_start__, and is planned only here.
+ */
+__attribute__((constructor)) static void start(void)
+{
+    plan_if_mpi_is_loaded();
+    program_has_started = true;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 
 TOP=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 NODES=$TOP/conf/nodes
-PATH=$BUILD:$PATH:/usr/sbin:/sbin
+PATH=$BUILD:${MC_PREFIX:+$MC_PREFIX/bin:$MC_PREFIX/sbin:}$PATH:/usr/sbin:/sbin
 # Never the machine's own Slurm, and never DNS.
 export SLURM_CONF=${SLURM_CONF:-/nonexistent/slurm.conf}
 
@@ -149,6 +149,61 @@ library() {
 # program FILE [CC-OPTION...]: a program that does nothing.
 program() {
     cc -xc - -xnone -o "$1" -Wl,--no-as-needed "${@:2}" <<<'int main(void) { return 0; }'
+}
+
+# hinder PROGRAM ARG...: start stall or slow, until mend_files or the test's end.
+hinder() {
+    local ready fifo=$BATS_TEST_TMPDIR/ready.$RANDOM
+    need_root
+    mkfifo "$fifo"
+    "$BUILD/tests/lab/$1" "${@:2}" >"$fifo" 3>&- &
+    read -r ready <"$fifo" || skip "the kernel has no fanotify permission events"
+    HINDERERS+=($!)
+    is "$ready" ready
+}
+
+# stall FILE: opening it hangs.
+stall() {
+    hinder stall "$1"
+}
+
+# deny FILE: opening it fails at once.
+deny() {
+    hinder stall "$1" deny
+}
+
+# slow FILE MILLISECONDS [SKIP [COUNT]]: see slow.c.
+slow() {
+    hinder slow "$@"
+}
+
+mend_files() {
+    [ -n "${HINDERERS[*]:-}" ] || return 0
+    kill "${HINDERERS[@]}"
+    wait "${HINDERERS[@]}" || true
+    HINDERERS=()
+}
+
+# settle FILE...: make them look as if they were saved long ago.
+settle() {
+    touch -d '1 hour ago' "$@"
+}
+
+# give_user_a_shell: on the nodes, let the jobs' user log in, with the lab's home directory.
+# Slurm reads the login environment for sbatch --export=NAME, and later releases hold the job
+# if that fails. Only the nodes' own mount namespaces see the change.
+give_user_a_shell() {
+    local file
+    [ -n "${LAB_ISOLATED:-}" ] || return 0
+    awk -F: -v OFS=: -v home="$LAB/home" '$1 == "nobody" { $6 = home; $7 = "/bin/sh" } 1' /etc/passwd |
+        install -m 644 /dev/stdin "$LAB/passwd"
+    for file in "$LAB"/slurm/n*/slurmd.pid; do
+        nsenter --mount --target "$(<"$file")" mount --bind "$LAB/passwd" /etc/passwd
+    done
+}
+
+not() {
+    ! "$@"
 }
 
 # eventually COMMAND...: try for a minute.

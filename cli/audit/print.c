@@ -90,7 +90,8 @@ static void print_details(struct text *out, const struct doc *doc)
     FOR_EACH (item, list_in(doc, "warnings")->entries)
         print_line(out, "    warning: %s", item->value->text);
     FOR_EACH (item, list_in(doc, "missed")->entries)
-        print_line(out, "    missed a deadline: %s", item->value->text);
+        print_line(out, "    an input was late or failed: %s",
+                   item->value->text);
     if (refusal)
         print_line(out, "    %s: %s", or_dash(doc_text(refusal, "code")),
                    or_dash(doc_text(refusal, "message")));

@@ -117,6 +117,18 @@ static void check_release(struct health *health, const struct install *install)
             built / 100, built % 100, slurm / 100, slurm % 100);
 }
 
+static void check_programs(struct health *health, const struct setup *setup)
+{
+    const char *const programs[] = {setup->monitor, setup->planner};
+
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (access(programs[i], X_OK) < 0)
+            health_add(health, HEALTH_FAIL, "plugstack",
+                       "install it, or name its directory with libexec=",
+                       "no step can be planned without %s: %s", programs[i],
+                       strerror(errno));
+}
+
 static bool is_our_line(const struct install *install, struct place place)
 {
     return install->plugin && place.line == install->line.line
@@ -179,6 +191,7 @@ void check_plugin(struct health *health, const struct install *install)
                    "remove max_mode when the plugin is to act",
                    "max_mode=%s: no step is changed",
                    mode_names[install->setup.max_mode]);
+    check_programs(health, &install->setup);
     check_release(health, install);
     check_rivals(health, install);
 }

@@ -30,7 +30,7 @@ static bool plans_for(struct arena *arena, const struct install *install,
     const char *argv[] = {"printenv", "TRIAL"};
     const char *const env[] = {
         arena_printf(arena, "LD_PRELOAD=%s:%s", setup->preload, mpi),
-        arena_printf(arena, TOOL_VARIABLE "=%s", setup->tool),
+        arena_printf(arena, TOOL_VARIABLE "=%s", setup->rank_planner),
         arena_printf(arena, "SLURM_CONF=%s", text_or(getenv("SLURM_CONF"), "")),
         arena_printf(arena, "SLURMD_NODENAME=%s", install->node),
         "OMPI_COMM_WORLD_LOCAL_RANK=1", /* which says and logs nothing */

@@ -152,7 +152,7 @@ static void write_counters(struct text *out, const struct counters *counters)
     write_single(out, "errors_total", counters->errors,
                  "Steps for which no plan could be made.");
     write_single(out, "missed_deadlines_total", counters->missed,
-                 "Steps for which some input did not answer in time.");
+                 "Steps for which some input was late or failed.");
 }
 
 void write_metrics(struct text *out, const struct status *status,

@@ -19,18 +19,13 @@ struct arena {
     struct arena_block *blocks;
     char *spare; /* the unused start of the last shared block */
     size_t spare_bytes;
-    unsigned errands; /* unfinished ones, which may still use its memory */
     bool failed;
 };
 
 /* Zeroed memory, or NULL. */
 void *arena_alloc(struct arena *arena, size_t size);
 
-/* Free all, unless an errand is unfinished. */
 void arena_release(struct arena *arena);
-
-/* Take over the memory of `other`, and its failure. */
-void arena_adopt(struct arena *arena, struct arena *other);
 int arena_check(const struct arena *arena, struct fp_error *err);
 
 /* These never return NULL. */

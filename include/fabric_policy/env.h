@@ -19,9 +19,6 @@ bool env_is_fabric(const char *name);
 /* The same, in any case of letters or with a common slip. */
 bool env_looks_fabric(const char *name);
 
-/* Whether `name` gives a launcher a program to start each rank through. */
-bool env_is_agent(const char *name);
-
 /* Whether `name` chooses transports, on which all nodes of a job must agree. */
 bool env_is_job_wide(const char *name);
 

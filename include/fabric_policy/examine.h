@@ -8,19 +8,13 @@
 #include "fabric_policy/index.h"
 #include "fabric_policy/stack.h"
 
-/* Under --export=NONE only names that start with SLURM_ reach the nodes. */
-#define HANDOVER_VARIABLE "SLURM_FABRIC_POLICY_STACK"
-
 enum { HANDOVER_MAX_BYTES = 48 << 10 };
-
-/* How long to wait for each half, where no other node depends on the result. */
-enum { PROGRAM_WAIT_MS = 10000, SURROUNDINGS_WAIT_MS = 1500 };
 
 /* It holds no pointer, so it can cross a pipe. */
 struct examination {
     struct stack stack;
     bool wants_hint;  /* the program does not show its MPI */
-    bool params_read; /* and so there is no second half */
+    bool is_complete; /* there is nothing for the second half to read */
     bool lacks_file; /* the program, or a library of its, is not on this host */
 };
 
@@ -45,6 +39,9 @@ struct examiner {
     const char *const *env;
     /* In place of the command's program: all that the step's ranks may run. */
     struct strings programs;
+    /* The job names an MPI, whose parameter files then count for any program.
+     */
+    bool mpi_is_named;
     struct evidence *evidence; /* NULL to gather none */
 };
 
@@ -68,7 +65,7 @@ int64_t handover_fingerprint(const struct evidence *evidence,
                              const struct command *command,
                              const char *const *env, const char *cwd);
 
-/* The value of HANDOVER_VARIABLE, or NULL if it would be too long. */
+/* The hand-over as one line of text, or NULL if it would be too long. */
 const char *handover_format(struct arena *arena,
                             const struct handover *handover);
 
@@ -77,6 +74,6 @@ int handover_parse(struct arena *arena, const char *text,
                    struct handover *handover, struct fp_error *err);
 
 /* Whether this host has the same files. It opens none of them. */
-bool evidence_holds(const struct evidence *evidence);
+enum maybe evidence_holds(const struct evidence *evidence);
 
 #endif

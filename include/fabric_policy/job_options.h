@@ -6,8 +6,6 @@
 
 #include "fabric_policy/policy.h"
 
-#define OPTIONS_VARIABLE "FABRIC_POLICY"
-
 enum { OPTIONS_MAX_BYTES = 1024, OPTIONS_MAX_ENDPOINTS = 1024 };
 
 /* When a word is repeated, the last one counts. */

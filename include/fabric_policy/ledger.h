@@ -7,7 +7,8 @@
  * gap.
  *
  * It is one root-only file of slots. A slot counts for as long as its owner
- * holds a lock on it, so the kernel forgets a killed process for us. */
+ * holds a lock on it, so the kernel forgets a killed process for us. The
+ * monitor opens the file, and hands the descriptor to the step's planner. */
 
 #include "fabric_policy/node.h"
 
@@ -19,7 +20,6 @@ struct claim {
     int64_t job;
     int64_t step;
     int64_t contexts;
-    int64_t made_ms; /* by clock_msec(); set by the ledger */
 };
 
 struct claims {
@@ -27,7 +27,8 @@ struct claims {
     size_t count;
 };
 
-/* Start with LEDGER_CLOSED. On a closed ledger every call is harmless. */
+/* Start with LEDGER_CLOSED, and set `fd`. On a closed ledger every call is
+ * harmless. */
 struct ledger {
     int fd;
     int64_t slot;
@@ -37,10 +38,6 @@ struct ledger {
     {                             \
         .fd = -1, .slot = UNKNOWN \
     }
-
-/* It fails on a network file system, where even closing a file can hang. */
-int ledger_open(struct arena *arena, const char *state_dir,
-                struct ledger *ledger, struct fp_error *err);
 
 /* Open it only to read; a ledger that was never made is left closed. */
 int ledger_inspect(struct arena *arena, const char *state_dir,

@@ -5,19 +5,14 @@
 /* The decision: from a policy, a node, a step and a stack to each rank's
  * environment, or to a refusal. It does no I/O and has no globals. */
 
-#include <stdatomic.h>
-
+#include "fabric_policy/balance.h"
 #include "fabric_policy/index.h"
 #include "fabric_policy/job_options.h"
 #include "fabric_policy/ledger.h"
 
-#define APPLIED_VARIABLE "FABRIC_POLICY_APPLIED"
-
 /* The longest value that a plan builds up: half of what execve allows one
  * string (MAX_ARG_STRLEN in Linux). */
 enum { PLAN_MAX_VALUE_BYTES = 64 << 10 };
-
-enum { EXIT_BUSY = 75, EXIT_REFUSED = 78 }; /* EX_TEMPFAIL, EX_CONFIG */
 
 struct request {
     const struct policy *policy;
@@ -128,7 +123,7 @@ struct sharing {
     int64_t per_context;
 };
 
-enum { PLAN_MAX_PORTS = 32, PLAN_MAX_SLOTS = 64 };
+enum { PLAN_MAX_SLOTS = 64 };
 
 /* A port that the step can use. On Omni-Path it stands for a whole card. */
 struct port {
@@ -176,7 +171,7 @@ struct plan {
     struct refusal refusal;
     bool may_fail; /* it does not fit, but got a warning for it */
     /* It fits the cards' free counts, but not if the other steps' claims come
-     * true. Waiting would tell. */
+     * true. */
     bool contested;
 
     struct ports ports;
@@ -199,26 +194,23 @@ bool plan_changes_step(const struct plan *plan);
 /* The edits to make in the job: none but restores unless it is enforced. */
 struct edits plan_edits(const struct plan *plan);
 
-/* How many ranks have chosen each port. Share it between a step's tasks. */
-struct port_counts {
-    atomic_int taken[PLAN_MAX_PORTS];
-    atomic_int chosen; /* for the caller: ranks that have chosen */
-};
-
 struct rank {
     int64_t local;
     int64_t global;
     const struct port *port; /* NULL if the plan has none */
+    /* If not NULL, these stand in values in place of the two numbers. */
+    const char *local_text;
+    const char *global_text;
 };
 
-/* Choose for a rank that runs on `cpus`: the least taken near port that has
- * room, or else a far one. NULL if none has. */
-const struct port *plan_take_port(const struct plan *plan,
-                                  struct port_counts *counts,
-                                  const struct cpuset *cpus);
+struct quotas ports_quotas(struct ports ports);
 
-/* The same for a rank that cannot talk to the others. It follows `cpus`, which
- * may be NULL, only if no choice can overfill a port. */
+/* The length of the site's table of ports for ranks, or 0 if it has none. */
+int64_t plan_slots(const struct plan *plan);
+
+/* The port of a rank that cannot talk to the others, or NULL if none has room.
+ * It follows `cpus`, which may be NULL, only if no choice can overfill a port.
+ */
 const struct port *plan_pick_port(const struct plan *plan, int64_t local_rank,
                                   const struct cpuset *cpus);
 
@@ -231,10 +223,14 @@ struct edits plan_for_rank(struct arena *arena, const struct plan *plan,
 const char *plan_applied(struct arena *arena, const struct plan *plan,
                          struct edits edits);
 
-/* The contexts that the step may take; or, given the choices of all its ranks,
- * will take. The caller fills in the job and the step. */
+/* One rank's edits, then the marker's. */
+struct edits edits_with_applied(struct arena *arena, const struct plan *plan,
+                                const struct rank *rank);
+
+/* The contexts that the step may take; or, given how many of its ranks have
+ * `taken` each port, will take. The caller fills in the job and the step. */
 struct claims plan_claims(struct arena *arena, const struct plan *plan,
-                          const struct port_counts *counts);
+                          const int *taken);
 
 /* The edits that a value of APPLIED_VARIABLE records. Malformed entries are
  * passed over. */

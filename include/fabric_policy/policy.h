@@ -5,7 +5,9 @@
 /* The site's policy: settings, profiles that users pick, and rules. */
 
 #include "fabric_policy/node_types.h"
+#include "fabric_policy/policy_files.h"
 #include "fabric_policy/settings.h"
+#include "fabric_policy/setup.h"
 #include "fabric_policy/stack.h"
 
 enum action_verb {
@@ -63,14 +65,10 @@ struct policy {
     struct strings files;
     struct place mode_place; /* of the last top-level `mode`, if any */
     uint64_t hash;           /* of the files' bytes */
-    bool needs_user;         /* some rule tests the user's name */
-    bool tests_mpi;          /* some rule tests the stack or a module */
-    bool needs_groups;       /* or groups */
-};
-
-enum policy_flags {
-    POLICY_OPTIONAL = 1 << 0, /* a missing file means the defaults */
-    POLICY_TRUSTED = 1 << 1,  /* see file_check_trust() */
+    bool tests_names;        /* some rule tests a name of a user or a group */
+    bool needs_groups;       /* or groups, by name or by number */
+    bool tests_layout; /* or what mpirun may have otherwise than its script */
+    bool tests_ranks;  /* or what only a rank shows, such as its program */
 };
 
 /* Read `path`, then the .d directory beside it. All that is wrong is added to
@@ -79,7 +77,16 @@ enum policy_flags {
 int policy_load(const char *path, unsigned flags, struct policy *policy,
                 struct problems *problems, struct fp_error *err);
 
-/* The steps of policy_load(), for text that is already in memory. */
+/* policy_load() for the file that `setup` names. */
+int setup_load_policy(const struct setup *setup, unsigned flags,
+                      struct policy *policy, struct problems *problems,
+                      struct fp_error *err);
+
+/* The half of policy_load() that touches no file. */
+int policy_parse(struct policy_files files, struct policy *policy,
+                 struct problems *problems, struct fp_error *err);
+
+/* The steps of policy_parse(), for text that is already in memory. */
 void policy_init(struct arena *arena, struct policy *policy);
 void policy_add(struct policy *policy, const char *file, const char *bytes,
                 size_t size, struct problems *problems);
@@ -89,6 +96,10 @@ int policy_finish(struct policy *policy, struct problems *problems,
 /* Add warnings about what is valid but probably not meant, and errors that need
  * not stop a launch. */
 void policy_lint(const struct policy *policy, struct problems *problems);
+
+/* Whether the rule tests what only a rank shows, and does not leave out the
+ * ranks that mpirun starts. */
+bool rule_is_for_mpiruns_ranks(const struct rule *rule);
 
 /* The effective policy, defaults included, in a form that loads again. */
 void policy_write(struct writer *w, const struct policy *policy);
@@ -102,10 +113,6 @@ static inline const struct rule *policy_profile(const struct policy *policy,
             return profile;
     return NULL;
 }
-
-/* The step's user, groups and memory limit are this process's. */
-void describe_self(struct arena *arena, const struct policy *policy,
-                   struct step *step);
 
 /* What `when` is tested against. Clear `known` after changing a member. */
 struct subject {
@@ -123,6 +130,13 @@ bool when_holds(struct arena *arena, const struct when *when,
 
 /* Whether `when` tests `key` at any depth. */
 bool when_tests(const struct when *when, const char *key);
+
+/* Whether it tests a user or a group by more than its number. */
+bool when_tests_names(const struct when *when);
+
+/* Whether `when` tests something that a script does not show of the ranks that
+ * its mpirun will start. */
+bool when_tests_ranks(const struct when *when);
 
 /* The facts that ${NAME} stands for in a value; "$${" is a literal "${". None
  * of them is text that a user chose. */

@@ -2,14 +2,17 @@
 #ifndef FABRIC_POLICY_PRELOAD_H
 #define FABRIC_POLICY_PRELOAD_H
 
-/* Between the preloaded library and `fabric-policy exec --loaded`. The tool
- * writes "NAME=VALUE" or "NAME", each with a NUL, and then a verdict. Without
- * that the reply is incomplete, and counts for nothing. */
+/* Between the preloaded library and the tool that it runs. The tool writes a
+ * NUL as soon as it has started. Then come "NAME=VALUE" or "NAME", each with a
+ * NUL, and last a verdict. Without that the reply counts for nothing. */
 
 #include <stdint.h>
 
 /* Where the library finds the tool. */
 #define TOOL_VARIABLE "FABRIC_POLICY_TOOL"
+
+/* Where a rank sends its record: the name of an abstract socket. */
+#define RECORDS_VARIABLE "FABRIC_POLICY_RECORDS"
 
 enum { PRELOAD_MAGIC = 0x46505631 };
 

@@ -5,11 +5,8 @@
 /* The values that a policy file, a rule or a profile can set. Each has a row in
  * policy/site/settings.c. "auto" is UNKNOWN. */
 
+#include "fabric_policy/mode.h"
 #include "fabric_policy/node.h"
-
-enum mode { MODE_OFF, MODE_OBSERVE, MODE_ADJUST, MODE_STRICT };
-
-extern const char *const mode_names[];
 
 enum on_unfit { ON_UNFIT_REFUSE, ON_UNFIT_WARN };
 enum on_submit { ON_SUBMIT_OFF, ON_SUBMIT_WARN, ON_SUBMIT_REFUSE };
@@ -35,7 +32,8 @@ struct settings {
     enum mode mode;
     enum on_unfit on_unfit;
     enum on_submit on_submit;
-    int64_t busy_wait_ms;
+    int64_t
+        busy_wait_ms; /* only read, since policies of version 1 may have it */
     enum messages messages;
     const char *help_url;
     struct strings users_may;

@@ -4,8 +4,12 @@
 
 /* The plugin's arguments in plugstack.conf. */
 
-#include "fabric_policy/memo.h"
-#include "fabric_policy/policy.h"
+#include "fabric_policy/mode.h"
+#include "fabric_policy/text.h"
+
+#define MONITOR_NAME "fabric-policy-monitor"
+#define PLANNER_NAME "fabric-policy-planner"
+#define PRELOAD_NAME "libfabric-policy-preload.so"
 
 enum on_error { ON_ERROR_ALLOW, ON_ERROR_REFUSE };
 
@@ -16,7 +20,12 @@ struct setup {
     enum on_error on_error;
     const char *sysroot; /* "" for this machine */
     const char *state;
+    const char *monitor; /* the paths of these two follow from libexec= */
+    const char *planner;
     const char *tool;
+    /* What the preloaded library runs: the tool if it was named, or else the
+     * planner, which starts sooner. */
+    const char *rank_planner;
     const char *preload;
 };
 
@@ -29,31 +38,16 @@ int setup_parse(struct arena *arena, struct strings arguments, const char *node,
 const char *setup_expand(struct arena *arena, const char *path,
                          const char *node);
 
-/* policy_load() for the file that `setup` names. */
-int setup_load_policy(const struct setup *setup, unsigned flags,
-                      struct policy *policy, struct problems *problems,
-                      struct fp_error *err);
-
-enum { POLICY_WAIT_MS = 800, POLICY_LAST_WAIT_MS = 1400 };
-
-/* How a launch came by its policy. */
-struct policy_origin {
-    bool missed;        /* it hung, or was being rewritten */
-    const char *notice; /* why it is the last good one, or NULL */
-    struct memo update; /* to write as the last good one, if it has bytes */
-    bool state_hangs;
-};
-
-/* The same for a launch, which cannot wait and must not act on half a file. If
- * the policy does not answer within POLICY_WAIT_MS, or is being rewritten, the
- * node's last good one serves. Without one, fail after POLICY_LAST_WAIT_MS. */
-int setup_load_live_policy(struct arena *arena, const struct setup *setup,
-                           const char *node, unsigned flags,
-                           struct policy *policy, struct policy_origin *origin,
-                           struct fp_error *err);
-
 /* The node's name in Slurm, from this process's own environment, or else the
  * short host name. */
 const char *setup_node_name(struct arena *arena);
+
+/* What the user is told of a step for which no plan can be made, or NULL if
+ * the plugin may not change steps anyway. */
+const char *setup_error_message(struct arena *arena, const struct setup *setup,
+                                const char *node, const char *cause);
+
+/* The status with which the tasks of such a step exit; 0 if they run. */
+int setup_error_status(const struct setup *setup);
 
 #endif

@@ -11,8 +11,6 @@
 /* How the plugin tells ranks under mpirun the job's cores on their node. */
 #define CORES_VARIABLE "FABRIC_POLICY_CORES"
 
-#define PRELOAD_NAME "libfabric-policy-preload.so"
-
 #define STEP_MAX_LOCAL_RANKS 65536
 #define STEP_MAX_NODES 1000000
 
@@ -161,11 +159,12 @@ struct step {
     const char *id;       /* the same on all nodes, and for no other step */
     int64_t memlock_soft; /* bytes, as the task will get them */
     int64_t memlock_hard;
-    int64_t slurm_release; /* 2205 for 22.05 */
-    const char *agent;     /* how mpirun can call "fabric-policy exec" */
-    const char *preload;   /* the library's path, if it can be used */
-    bool has_all_nodes;    /* of its job */
-    bool is_unasked;       /* a rank that plans by "mpirun: auto" or preload */
+    int64_t slurm_release;  /* 2205 for 22.05 */
+    const char *preload;    /* the library's path, if it can be used */
+    bool preload_is_remote; /* it can hang while the node works */
+    bool has_all_nodes;     /* of its job */
+    bool is_unasked;        /* a rank that plans though its job did not ask */
+    bool keeps_transports;  /* a rank whose peers may go unplanned */
     bool shares_counts; /* a rank that has the same free counts as the rest */
     bool mpi_is_loaded; /* a script asks, and will not change its MPI */
     bool env_is_early;  /* Slurm has yet to add the tasks' own variables */

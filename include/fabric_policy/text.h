@@ -42,6 +42,10 @@ const char *text_printable(struct arena *arena, const char *string);
 /* `string`, cut to a length that suits a message. */
 const char *text_brief(struct arena *arena, const char *string);
 
+/* `string` with `to` in place of each `from`, which is not empty. */
+const char *text_replace(struct arena *arena, const char *string,
+                         const char *from, const char *to);
+
 /* Copy what fits, and always terminate. */
 void text_copy(char *to, size_t size, const char *from);
 

@@ -54,8 +54,6 @@ void *arena_alloc(struct arena *arena, size_t size)
 
 void arena_release(struct arena *arena)
 {
-    if (arena->errands > 0)
-        return;
     while (arena->blocks) {
         struct arena_block *next = arena->blocks->next;
 
@@ -63,19 +61,6 @@ void arena_release(struct arena *arena)
         arena->blocks = next;
     }
     *arena = (struct arena){0};
-}
-
-void arena_adopt(struct arena *arena, struct arena *other)
-{
-    while (other->blocks) {
-        struct arena_block *block = other->blocks;
-
-        other->blocks = block->next;
-        block->next = arena->blocks;
-        arena->blocks = block;
-    }
-    arena->failed |= other->failed;
-    *other = (struct arena){0};
 }
 
 int arena_check(const struct arena *arena, struct fp_error *err)

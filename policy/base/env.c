@@ -34,13 +34,6 @@ static const char *const job_wide_names[] = {
     "OMPI_MCA_*", "PRTE_MCA_*", "UCX_TLS", "FI_PROVIDER", NULL,
 };
 
-static const char *const agent_names[] = {
-    "OMPI_MCA_orte_fork_agent",
-    "PRTE_MCA_odls_base_exec_agent",
-    "I_MPI_GTOOL",
-    NULL,
-};
-
 const char *env_lookup(const char *const *env, const char *name)
 {
     const size_t len = strlen(name);
@@ -79,15 +72,10 @@ bool env_looks_fabric(const char *name)
     return env_is_fabric(start) || text_starts(start, "OMP_MCA_");
 }
 
-bool env_is_agent(const char *name)
-{
-    return names_find(agent_names, name) >= 0;
-}
-
 bool env_is_job_wide(const char *name)
 {
     if (text_starts(name, "APPTAINERENV_")
         || text_starts(name, "SINGULARITYENV_"))
         name = strchr(name, '_') + 1;
-    return names_match(job_wide_names, name) && !env_is_agent(name);
+    return names_match(job_wide_names, name);
 }

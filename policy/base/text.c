@@ -121,6 +121,20 @@ const char *text_brief(struct arena *arena, const char *string)
     return arena_printf(arena, "%.*s...", BRIEF_BYTES - 3, string);
 }
 
+const char *text_replace(struct arena *arena, const char *string,
+                         const char *from, const char *to)
+{
+    struct text out = {.arena = arena};
+
+    for (const char *at; (at = strstr(string, from));
+         string = at + strlen(from)) {
+        text_append(&out, string, (size_t)(at - string));
+        text_add(&out, to);
+    }
+    text_add(&out, string);
+    return text_str(&out);
+}
+
 void text_copy(char *to, size_t size, const char *from)
 {
     const size_t len = strnlen(from, size - 1);

@@ -1,30 +1,36 @@
 /* SPDX-License-Identifier: MIT */
 /* Reaching the ranks that no hook of Slurm's sees, so that each can plan for
- * itself: through a launcher's agent, or through a preloaded library. */
+ * itself. The agent for that is a preloaded library, because ld.so passes over
+ * one that is missing. A launcher that lacks its fork agent starts nothing, and
+ * a rank's own LD_PRELOAD would be loaded into that agent. */
 #include <string.h>
 
 #include "mpi.h"
 
-#define RULE "mpirun"
-
-/* Open MPI 4 and 5 each ignore the other's. */
-static const char *const open_mpi_variables[] = {
-    "OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent", NULL};
-
-#define INTEL_VARIABLE "I_MPI_GTOOL"
-
-static bool job_has_own_agent(const struct planner *p)
+static bool names_library(const char *list)
 {
-    for (const char *const *name = open_mpi_variables; *name; name++)
-        if (step_getenv(p->step, *name))
-            return true;
-    return p->request->stack->mca[MCA_FORK_AGENT].origin != MCA_UNSET;
+    return list && strstr(list, PRELOAD_NAME);
+}
+
+/* As the step was submitted, before an enclosing step's edits were undone. */
+static bool has_inherited_library(const struct planner *p)
+{
+    return names_library(step_getenv(p->request->step, "LD_PRELOAD"));
+}
+
+/* ld.so complains of a missing library at every exec, and only Apptainer can be
+ * told to leave it out of a container. */
+static bool may_reach_mpiruns_ranks(const struct planner *p)
+{
+    return !step_gets(p->step, GETS_VERDICT)
+           && p->step->command.container != CONTAINER_OTHER
+           && !text_equal(p->plan->options.preload, "off");
 }
 
 bool agent_is_used(const struct planner *p)
 {
     return p->settings->mpirun == MPIRUN_AGENT && step_gets(p->step, GETS_AGENT)
-           && p->step->agent && !job_has_own_agent(p);
+           && may_reach_mpiruns_ranks(p) && p->step->preload;
 }
 
 /* Whether some layout of ranks could run into a limit of this node's. */
@@ -44,78 +50,51 @@ static bool budget_can_bind(const struct planner *p)
                || p->plan->fabric == FABRIC_ROCE);
 }
 
-/* A launcher starts nothing if it cannot find its agent, and mpirun 4.1 then
- * exits with 0. Apptainer can be told to leave the variable out of a container,
- * but other runtimes cannot. */
+/* Unasked, the library enters only a job that shows some use for it, and only
+ * from where it cannot hang the job's every program. */
 static bool wants_agent_unasked(const struct planner *p)
 {
-    if (p->settings->mpirun != MPIRUN_AUTO)
+    const struct step *step = p->step;
+    /* `plan` may be asked about a script without being shown one. */
+    const bool calls_mpirun = step->command.is_launcher || !step->program
+                              || p->request->stack->script.calls_mpirun;
+
+    if (step->preload_is_remote || step->mpi_is_loaded
+        || step->command.container != CONTAINER_NONE)
         return false;
-    /* `fabric-policy env` cannot see the script, so it goes by the plugin. */
-    if (p->step->mpi_is_loaded)
-        return edits_find(p->plan->restores, open_mpi_variables[0]) != NULL;
-    return p->step->command.container != CONTAINER_OTHER
-           && (budget_can_bind(p) || p->request->policy->tests_mpi);
+    if (p->request->policy->tests_ranks)
+        return true;
+    return calls_mpirun
+           && (budget_can_bind(p) || p->request->policy->tests_layout);
 }
 
-/* With Slurm's layout, which a rank cannot see. step->agent ends in "--". */
-static const char *agent_with_slots(const struct planner *p)
+static bool wants_agent(const struct planner *p)
 {
-    const char *agent = p->step->agent;
-    const int len = (int)larger((int64_t)strlen(agent) - 2, 0);
+    const enum mpirun setting = p->settings->mpirun;
 
-    return say(p, "%.*s--slots %ld --slots-per-node %ld --", len, agent,
-               p->step->layout.ranks, p->step->layout.most_ranks);
+    if ((setting != MPIRUN_AGENT && setting != MPIRUN_AUTO)
+        || !may_reach_mpiruns_ranks(p))
+        return false;
+    /* A daemon, or `fabric-policy env`, goes by what the script was given. */
+    if ((p->step->command.is_launcher || p->step->mpi_is_loaded)
+        && has_inherited_library(p))
+        return true;
+    return step_gets(p->step, GETS_AGENT)
+           && (setting == MPIRUN_AGENT || wants_agent_unasked(p));
 }
 
-/* Apptainer gives these to the container in place of the host's values. An
- * empty agent is none. */
-static void keep_out_of_containers(struct planner *p, const char *name,
-                                   const char *inside)
+/* Apptainer gives these to the container in place of the host's values, and of
+ * the image's. That could take a library from a job, so it is not done unasked.
+ */
+static void keep_out_of_containers(struct planner *p, const char *others)
 {
-    static const char *const prefixes[] = {"APPTAINERENV_", "SINGULARITYENV_"};
     const struct cause cause = by_default(
-        "container", say(p, "a container lacks the file that %s names", name));
+        "container", "a container lacks the file that LD_PRELOAD names");
 
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        env_default(p, say(p, "%s%s", prefixes[i], name), inside, cause);
+    env_default(p, "APPTAINERENV_LD_PRELOAD", others, cause);
+    env_default(p, "SINGULARITYENV_LD_PRELOAD", others, cause);
 }
 
-static void set_agent(struct planner *p, const char *name, const char *command)
-{
-    const struct cause cause =
-        by_default(RULE, "has mpirun plan for each rank as it starts");
-
-    if (!env_value(p, name) && env_default(p, name, command, cause))
-        keep_out_of_containers(p, name, "");
-}
-
-static void plan_agent(struct planner *p)
-{
-    const char *agent = p->step->agent;
-    const bool asked = p->settings->mpirun == MPIRUN_AGENT;
-
-    if (!step_gets(p->step, GETS_AGENT) || (!asked && !wants_agent_unasked(p)))
-        return;
-    if (!agent) {
-        if (asked)
-            plan_warn(p,
-                      "mpirun: agent needs the fabric-policy command on this "
-                      "node, at a path without blanks; using batch_env "
-                      "instead");
-        return;
-    }
-    if (!asked)
-        agent = agent_with_slots(p);
-    if (!job_has_own_agent(p))
-        for (const char *const *name = open_mpi_variables; *name; name++)
-            set_agent(p, *name, agent);
-    /* Intel's mpiexec reads this itself, and gives these signs a meaning. */
-    if (step_gets(p->step, GETS_TRANSPORTS) && !strpbrk(agent, ":;=@"))
-        set_agent(p, INTEL_VARIABLE, say(p, "%s:all", agent));
-}
-
-/* ld.so complains of a missing library at every exec, as in a container. */
 static bool wants_preload(const struct planner *p)
 {
     const struct step *step = p->step;
@@ -142,36 +121,59 @@ static struct strings others_preloaded(const struct planner *p)
     return others;
 }
 
-static void plan_preload(struct planner *p)
+static void add_library(struct planner *p, struct cause cause)
 {
-    const struct cause cause =
-        by_default("preload", "plans inside each rank, as its MPI is loaded");
     struct strings list = others_preloaded(p);
     const char *others = strings_join(p->arena, list, ":");
 
-    if (!wants_preload(p)) {
-        if (strstr(text_or(env_value(p, "LD_PRELOAD"), ""), PRELOAD_NAME))
-            env_replace(p, "LD_PRELOAD", *others ? others : NULL,
-                        by_default("preload", "this step has no use for it"));
-        return;
-    }
-    if (!p->step->preload) {
-        /* Inside a job, the plugin has said so already. */
-        if (p->step->env_is_early)
-            plan_warn(
-                p, "preload needs the fabric-policy command and " PRELOAD_NAME
-                   " on this node; going without");
-        return;
-    }
     LIST_ADD(p->arena, list, p->step->preload);
     p->plan->preloads =
         env_replace(p, "LD_PRELOAD", strings_join(p->arena, list, ":"), cause);
-    if (p->plan->preloads)
-        keep_out_of_containers(p, "LD_PRELOAD", others);
+    if (!p->plan->preloads)
+        return;
+    if (p->settings->preload || p->settings->mpirun == MPIRUN_AGENT)
+        keep_out_of_containers(p, others);
+    /* The library gives this option itself, but a program's own
+     * __asan_default_options would hide that. */
+    env_default(p, "ASAN_OPTIONS", "verify_asan_link_order=0",
+                by_default(cause.rule, "gcc's AddressSanitizer would stop a "
+                                       "program that has a library before it"));
+}
+
+static void remove_library(struct planner *p)
+{
+    const char *others = strings_join(p->arena, others_preloaded(p), ":");
+
+    if (names_library(env_value(p, "LD_PRELOAD")))
+        env_replace(p, "LD_PRELOAD", *others ? others : NULL,
+                    by_default("preload", "this step has no use for it"));
+}
+
+/* Inside a job, the plugin has said so already. */
+static void warn_of_missing_library(struct planner *p)
+{
+    if (!p->step->env_is_early)
+        return;
+    if (wants_preload(p))
+        plan_warn(p, "preload needs the fabric-policy command and " PRELOAD_NAME
+                     " on this node; going without");
+    else if (p->settings->mpirun == MPIRUN_AGENT)
+        plan_warn(
+            p, "mpirun: agent needs the fabric-policy command and " PRELOAD_NAME
+               " on this node; using batch_env instead");
 }
 
 void agent_plan(struct planner *p)
 {
-    plan_agent(p);
-    plan_preload(p);
+    const bool wants_library = wants_preload(p) || wants_agent(p);
+
+    if (wants_library && p->step->preload) {
+        add_library(p,
+                    by_default(wants_preload(p) ? "preload" : "mpirun",
+                               "plans inside each rank, as its MPI is loaded"));
+        return;
+    }
+    if (wants_library)
+        warn_of_missing_library(p);
+    remove_library(p);
 }

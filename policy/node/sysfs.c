@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "sysfs.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "fabric_policy/file.h"
@@ -18,15 +19,28 @@ const char *sysfs_path(const struct sysfs *fs, const char *fmt, ...)
     return arena_printf(fs->arena, "%s%s", fs->root, path);
 }
 
+static bool says_nothing_of_file(int error_number)
+{
+    return error_number == EACCES || error_number == EPERM
+           || error_number == EMFILE || error_number == ENFILE
+           || error_number == ENOMEM;
+}
+
 const char *sysfs_line(const struct sysfs *fs, const char *dir,
                        const char *name)
 {
     struct text content = {.arena = fs->arena};
+    struct fp_error err;
 
     if (file_read(arena_printf(fs->arena, "%s/%s", dir, name),
-                  MAX_ATTRIBUTE_BYTES, &content, NULL)
-        < 0)
+                  MAX_ATTRIBUTE_BYTES, &content, &err)
+        < 0) {
+        if (says_nothing_of_file(errno) && fs->depth == NODE_FOR_LAUNCH) {
+            *fs->has_failed = true;
+            errorf(fs->err, "%s", err.text);
+        }
         return NULL;
+    }
     if (content.at)
         content.at[strcspn(content.at, "\n")] = '\0';
     return text_str(&content);

@@ -12,13 +12,15 @@ struct sysfs {
     enum node_depth depth;
     struct node *node;
     struct fp_error *err;
+    bool *has_failed; /* a file that is there could not be opened */
 };
 
 /* A path below the root. */
 const char *sysfs_path(const struct sysfs *fs, const char *fmt, ...)
     PRINTF_LIKE(2);
 
-/* The first line of `dir`/`name`, or NULL. */
+/* The first line of `dir`/`name`, or NULL. Drivers fail a read of what does
+ * not apply, so only a failure to open the file is marked in `fs`. */
 const char *sysfs_line(const struct sysfs *fs, const char *dir,
                        const char *name);
 int64_t sysfs_number(const struct sysfs *fs, const char *dir, const char *name);

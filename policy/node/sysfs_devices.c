@@ -265,7 +265,8 @@ int node_read_sysfs(struct arena *arena, const char *sysroot,
                     enum node_depth depth, struct node *node,
                     struct fp_error *err)
 {
-    const struct sysfs fs = {arena, sysroot, depth, node, err};
+    bool has_failed = false;
+    const struct sysfs fs = {arena, sysroot, depth, node, err, &has_failed};
 
     node_init(arena, node);
     if (*sysroot && !file_exists(sysfs_path(&fs, "/sys")))
@@ -277,5 +278,5 @@ int node_read_sysfs(struct arena *arena, const char *sysroot,
     if (node_has(node, FABRIC_INFINIBAND) || node_has(node, FABRIC_ROCE))
         read_roles(&fs);
     sysfs_read_host(&fs);
-    return arena_check(arena, err);
+    return has_failed ? -1 : arena_check(arena, err);
 }

@@ -164,7 +164,7 @@ static bool is_carried(const struct step *step, const char *name)
 {
     /* A daemon must start its ranks as mpirun's other daemons do. */
     if (!step_gets(step, GETS_TRANSPORTS))
-        return env_is_job_wide(name) || env_is_agent(name);
+        return env_is_job_wide(name);
     /* Unless the job has asked, not every rank of a launch need plan for
      * itself. Those that do must stay able to talk to those that do not. */
     return step->is_unasked && env_is_job_wide(name);
@@ -197,4 +197,16 @@ const char *const *applied_undo(struct planner *p, const struct step *step)
                                     .cause = cause});
     }
     return p->plan->restores.count ? restored_env(p, step->env) : step->env;
+}
+
+struct edits edits_with_applied(struct arena *arena, const struct plan *plan,
+                                const struct rank *rank)
+{
+    struct edits edits = plan_for_rank(arena, plan, plan_edits(plan), rank);
+    const struct edit marker = {.name = APPLIED_VARIABLE,
+                                .value = plan_applied(arena, plan, edits)};
+
+    if (marker.value || step_getenv(plan->step, APPLIED_VARIABLE))
+        edits_add(arena, &edits, marker);
+    return edits;
 }

@@ -205,10 +205,10 @@ void env_local_ranks(struct planner *p, struct cause cause)
                     number_text(p->arena, p->step->local_ranks), cause);
 }
 
-/* A container lacks the files that the agent and the preloaded library are. */
+/* A container lacks the preloaded library. */
 static bool belongs_in_container(const char *name)
 {
-    return !env_is_agent(name) && !text_equal(name, "LD_PRELOAD")
+    return !text_equal(name, "LD_PRELOAD")
            && !text_starts(name, "APPTAINERENV_")
            && !text_starts(name, "SINGULARITYENV_");
 }

@@ -25,6 +25,17 @@ static unsigned grants_of_launcher(const struct step *step)
     return grants;
 }
 
+static unsigned grants_of_rank(const struct step *step)
+{
+    unsigned grants = OF_RANKS;
+
+    if (step->shares_counts)
+        grants |= GETS_LIVE_COUNTS;
+    if (step->keeps_transports)
+        grants &= ~(unsigned)GETS_TRANSPORTS;
+    return grants;
+}
+
 /* docs/architecture.md prints this table. */
 static unsigned grants_of(const struct step *step)
 {
@@ -33,9 +44,7 @@ static unsigned grants_of(const struct step *step)
         return OF_RANKS | GETS_LIVE_COUNTS | GETS_LOCAL_RANKS | GETS_PRIVATE_KEY
                | GETS_ONE_PLAN;
     case STEP_EXEC:
-        if (step->shares_counts)
-            return OF_RANKS | GETS_LIVE_COUNTS;
-        return OF_RANKS;
+        return grants_of_rank(step);
     case STEP_LAUNCHER:
         return grants_of_launcher(step);
     case STEP_BATCH:

@@ -25,7 +25,8 @@ enum grant {
     GETS_LIVE_COUNTS = 1 << 5,
     /* MPI_LOCALRANKID and MPI_LOCALNRANKS, which every mpirun supplies. */
     GETS_LOCAL_RANKS = 1 << 6,
-    /* A fork agent, through which mpirun's ranks plan for themselves. */
+    /* The agent: the preloaded library, through which mpirun's ranks plan for
+     * themselves. */
     GETS_AGENT = 1 << 7,
     /* A cap that suits this node. A script's values reach larger nodes. */
     GETS_NODE_CAP = 1 << 8,

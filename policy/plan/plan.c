@@ -37,7 +37,7 @@ static void count_demand_as_submitted(struct planner *p)
     struct planner unaided;
     struct plan trial;
 
-    step.is_unasked = false;
+    step.is_unasked = step.keeps_transports = false;
     request.step = &step;
     plan_draft(&unaided, p->arena, &request, &trial, IN_OWN_MODE);
     FOR_EACH (budget, p->plan->budgets)

@@ -17,25 +17,13 @@ struct ports ports_active(const struct planner *p)
     return ports;
 }
 
-/* The least taken port with room, if possible among those in the mask `near`;
- * or -1. */
-static int choose(struct ports ports, const int *taken, uint32_t near)
+struct quotas ports_quotas(struct ports ports)
 {
-    bool best_is_near = false;
-    int best = -1;
+    struct quotas quotas = {0};
 
-    for (int i = 0; i < (int)ports.count; i++) {
-        const bool is_near = (near >> i & 1) != 0;
-
-        if (taken[i] >= ports.at[i].quota)
-            continue;
-        if (best < 0 || (is_near && !best_is_near)
-            || (is_near == best_is_near && taken[i] < taken[best])) {
-            best = i;
-            best_is_near = is_near;
-        }
-    }
-    return best;
+    FOR_EACH (port, ports)
+        quotas.of_port[quotas.count++] = port->quota;
+    return quotas;
 }
 
 static uint32_t near_core(struct ports ports, int64_t core)
@@ -62,6 +50,7 @@ static uint32_t near_cpus(struct ports ports, const struct cpuset *cpus)
 static int place_in_order(const struct step *step, struct ports ports,
                           int64_t count, int *taken)
 {
+    const struct quotas quotas = ports_quotas(ports);
     const int64_t cores = cpuset_count(&step->cores);
     int64_t core = UNKNOWN;
     int64_t passed = 0;
@@ -70,7 +59,7 @@ static int place_in_order(const struct step *step, struct ports ports,
     for (int64_t rank = 0; rank < count; rank++) {
         for (; passed <= rank * cores / step->local_ranks; passed++)
             core = cpuset_next(&step->cores, core);
-        if ((port = choose(ports, taken, near_core(ports, core))) < 0)
+        if ((port = balance_choose(&quotas, taken, near_core(ports, core))) < 0)
             break;
         taken[port]++;
     }
@@ -132,24 +121,6 @@ int64_t port_share(const struct planner *p, const struct device *device,
     return smaller(share, step->local_ranks);
 }
 
-const struct port *plan_take_port(const struct plan *plan,
-                                  struct port_counts *counts,
-                                  const struct cpuset *cpus)
-{
-    const uint32_t near = near_cpus(plan->ports, cpus);
-    int taken[PLAN_MAX_PORTS];
-    int port;
-
-    do {
-        for (size_t i = 0; i < plan->ports.count; i++)
-            taken[i] = atomic_load(&counts->taken[i]);
-        if ((port = choose(plan->ports, taken, near)) < 0)
-            return NULL;
-    } while (!atomic_compare_exchange_strong(&counts->taken[port], &taken[port],
-                                             taken[port] + 1));
-    return &plan->ports.at[port];
-}
-
 /* Ranks that share near ports take turns by their place among the near CPUs: a
  * launcher may hand out rank numbers socket by socket. */
 static const struct port *pick_near(struct ports ports, uint32_t near,
@@ -204,7 +175,7 @@ int64_t sharing_contexts(const struct sharing *sharing, int64_t ranks)
 }
 
 struct claims plan_claims(struct arena *arena, const struct plan *plan,
-                          const struct port_counts *counts)
+                          const int *taken)
 {
     struct claims claims = {0};
 
@@ -215,8 +186,8 @@ struct claims plan_claims(struct arena *arena, const struct plan *plan,
         int64_t ranks = port->quota;
         int64_t contexts = port->untouched;
 
-        if (counts && plan->ranks_are_pinned)
-            ranks = atomic_load(&counts->taken[i]);
+        if (taken && plan->ranks_are_pinned)
+            ranks = taken[i];
         if (plan->enforced)
             contexts = sharing_contexts(&plan->sharing, ranks);
         if (contexts > 0)

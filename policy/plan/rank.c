@@ -12,15 +12,22 @@ void facts_of_step(struct arena *arena, const struct step *step,
     facts[FACT_CORES] = number_text(arena, cpuset_count(&step->cores));
 }
 
-/* The ranks go round the site's table, if there is one. NULL if the rank has no
- * port. */
-static const struct device *device_of_rank(const struct plan *plan,
-                                           const struct rank *rank)
+int64_t plan_slots(const struct plan *plan)
 {
     int64_t slots = 0;
 
     FOR_EACH (port, plan->ports)
         slots += __builtin_popcountll(port->slots);
+    return slots;
+}
+
+/* The ranks go round the site's table, if there is one. NULL if the rank has no
+ * port. */
+static const struct device *device_of_rank(const struct plan *plan,
+                                           const struct rank *rank)
+{
+    const int64_t slots = plan_slots(plan);
+
     FOR_EACH (port, plan->ports)
         if (slots > 0 && (port->slots >> rank->local % slots & 1))
             return port->device;
@@ -35,8 +42,10 @@ static void facts_of_rank(struct arena *arena, const struct plan *plan,
 {
     const struct device *device = device_of_rank(plan, rank);
 
-    facts[FACT_LOCAL_RANK] = number_text(arena, rank->local);
-    facts[FACT_RANK] = number_text(arena, rank->global);
+    facts[FACT_LOCAL_RANK] =
+        text_or(rank->local_text, number_text(arena, rank->local));
+    facts[FACT_RANK] =
+        text_or(rank->global_text, number_text(arena, rank->global));
     if (!device)
         return;
     facts[FACT_DEVICE] = device->name;

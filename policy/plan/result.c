@@ -2,7 +2,6 @@
 /* What a finished plan asks of its caller. */
 #include "fabric_policy/plan.h"
 
-const char *const mode_names[] = {"off", "observe", "adjust", "strict", NULL};
 const char *const verdict_names[] = {"allow", "adjust", "refuse", NULL};
 const char *const refusal_code_names[] = {"none",   "layout",   "busy",
                                           "policy", "user_env", NULL};

@@ -1,38 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* Building audit records. The short members come first and "elapsed_us" last,
+/* Building records' bodies. The short members come first and "elapsed_us" last,
  * so that a reader can sort a record without parsing all of it. */
 #include "fabric_policy/audit.h"
-
-#include <time.h>
 
 #include "fabric_policy/report.h"
 
 enum { LONGEST_STRING = 1024 };
 
-static const char *utc_now(struct arena *arena)
-{
-    const time_t now = time(NULL);
-    char text[sizeof("2000-01-01T00:00:00Z")] = "";
-    struct tm parts;
-
-    if (gmtime_r(&now, &parts))
-        strftime(text, sizeof(text), "%FT%TZ", &parts);
-    return arena_printf(arena, "%s", text);
-}
-
-static void begin(struct writer *w, const char *event,
-                  const struct audit_subject *subject)
+static void begin(struct writer *w, const struct audit_subject *subject)
 {
     const struct step *step = subject->step;
 
     w->clip = LONGEST_STRING;
     write_map(w, NULL);
-    write_number(w, "schema", AUDIT_SCHEMA);
-    write_string(w, "event", event);
-    write_string(w, "time", utc_now(w->out->arena));
-    write_string(w, "node", step->node);
-    write_number(w, "job", subject->job);
-    write_number(w, "step", subject->step_id);
     write_string(w, "kind", step_kind_names[step->kind]);
     write_number(w, "array_job", subject->array_job);
     write_number(w, "array_task", subject->array_task);
@@ -83,7 +63,7 @@ const char *audit_plan(struct arena *arena, const struct audit_subject *subject,
     struct text line = {.arena = arena};
     struct writer w = {.out = &line};
 
-    begin(&w, "plan", subject);
+    begin(&w, subject);
     write_string(&w, "policy_hash", policy_hash(arena, request->policy));
     report_summary(&w, plan);
     report_details(&w, plan, &first);
@@ -100,7 +80,7 @@ const char *audit_plan_briefly(struct arena *arena,
     struct text line = {.arena = arena};
     struct writer w = {.out = &line};
 
-    begin(&w, "plan", subject);
+    begin(&w, subject);
     write_string(&w, "policy_hash", policy_hash(arena, policy));
     write_string(&w, "verdict", verdict_names[plan->verdict]);
     write_string(&w, "mode", mode_names[plan->mode]);
@@ -116,7 +96,7 @@ const char *audit_end(struct arena *arena, const struct audit_subject *subject,
     struct text line = {.arena = arena};
     struct writer w = {.out = &line};
 
-    begin(&w, "end", subject);
+    begin(&w, subject);
     write_string(&w, "verdict", verdict_names[plan->verdict]);
     write_string(&w, "mode", mode_names[plan->mode]);
     write_bool(&w, "enforced", plan->enforced);
@@ -131,7 +111,7 @@ const char *audit_error(struct arena *arena,
     struct text line = {.arena = arena};
     struct writer w = {.out = &line};
 
-    begin(&w, "plan", subject);
+    begin(&w, subject);
     write_string(&w, "verdict",
                  verdict_names[refused ? VERDICT_REFUSE : VERDICT_ALLOW]);
     write_bool(&w, "enforced", refused);

@@ -1,56 +1,51 @@
 /* SPDX-License-Identifier: MIT */
-/* Where audit records go. The file can hang like any other; syslog cannot. */
+#include "fabric_policy/audit_log.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <syslog.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "fabric_policy/audit.h"
-#include "fabric_policy/file.h"
+const char *const audit_head_keys[] = {"schema", "event", "time", "node",
+                                       "job",    "step",  NULL};
 
-int audit_open(const char *path, struct fp_error *err)
+static const char *json_id(struct arena *arena, int64_t id)
 {
-    return file_open_own(path, O_WRONLY | O_APPEND, 0640, err);
+    return id < 0 ? "null" : number_text(arena, id);
 }
 
-/* A write falls short only when the disk is full, and then nobody else can have
- * appended. Cut the fragment off, so that the next record starts a line. */
-static void take_back(int fd, ssize_t written)
+const char *audit_line(struct arena *arena, const struct audit_head *head,
+                       const char *body)
 {
-    const off_t end = lseek(fd, 0, SEEK_CUR);
-    struct stat st;
+    const time_t now = time(NULL);
+    const char *node = text_printable(arena, text_or(head->node, ""));
+    char utc[sizeof("2000-01-01T00:00:00Z")] = "";
+    struct tm parts;
 
-    if (fstat(fd, &st) == 0 && st.st_size == end)
-        (void)!ftruncate(fd, end - written);
-}
-
-int audit_append(int fd, const char *line, struct fp_error *err)
-{
-    const size_t len = strlen(line);
-    const ssize_t written = write(fd, line, len);
-
-    if (written < 0)
-        return errorf(err, "cannot write the audit log: %s", strerror(errno));
-    if ((size_t)written == len)
-        return 0;
-    take_back(fd, written);
-    return errorf(err, "cannot write the audit log: %s", strerror(ENOSPC));
+    if (gmtime_r(&now, &parts))
+        strftime(utc, sizeof(utc), "%FT%TZ", &parts);
+    node = text_replace(arena, text_replace(arena, node, "\\", "\\\\"), "\"",
+                        "\\\"");
+    return arena_printf(arena,
+                        "{\"schema\":%d,\"event\":\"%s\",\"time\":\"%s\","
+                        "\"node\":\"%s\",\"job\":%s,\"step\":%s,%s",
+                        AUDIT_SCHEMA, head->event == AUDIT_END ? "end" : "plan",
+                        utc, node, json_id(arena, head->job),
+                        json_id(arena, head->step), body + strlen("{"));
 }
 
 /* syslog(3) would wait for a stalled daemon, and would use Slurm's name. */
-int audit_syslog(const char *line, bool by_user, struct fp_error *err)
+static int send_to_syslog(int priority, const char *tag, const char *line,
+                          struct fp_error *err)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = _PATH_LOG};
     char header[64];
-    const int header_len =
-        snprintf(header, sizeof(header), "<%d>fabric-policy%s[%d]: ",
-                 (by_user ? LOG_USER : LOG_DAEMON) | LOG_INFO,
-                 by_user ? "-exec" : "", getpid());
+    const int header_len = snprintf(header, sizeof(header),
+                                    "<%d>%s[%d]: ", priority, tag, getpid());
     struct iovec parts[] = {{header, (size_t)header_len},
                             {(char *)line, strcspn(line, "\n")}};
     const struct msghdr message = {.msg_name = &address,
@@ -68,4 +63,18 @@ int audit_syslog(const char *line, bool by_user, struct fp_error *err)
     errno = cause;
     return cause ? errorf(err, "cannot write to syslog: %s", strerror(cause))
                  : 0;
+}
+
+int audit_syslog(const char *line, enum audit_event event, struct fp_error *err)
+{
+    if (event == AUDIT_RANK_PLAN)
+        return send_to_syslog(LOG_USER | LOG_INFO, "fabric-policy-exec", line,
+                              err);
+    return send_to_syslog(LOG_DAEMON | LOG_INFO, "fabric-policy", line, err);
+}
+
+void audit_syslog_warning(const char *text)
+{
+    send_to_syslog(LOG_DAEMON | LOG_WARNING, "fabric-policy-monitor", text,
+                   NULL);
 }

@@ -142,6 +142,41 @@ static void lint_rule(const struct rule *rule, struct problems *problems)
         problem_warn(problems, rule->place, "rule %s does nothing", rule->name);
 }
 
+bool rule_is_for_mpiruns_ranks(const struct rule *rule)
+{
+    const struct condition *step = find_condition(&rule->when, "step");
+
+    if (!when_tests_ranks(&rule->when))
+        return false;
+    if (!step)
+        return true;
+    FOR_EACH (glob, step->globs)
+        if (text_matches(step_kind_names[STEP_EXEC], *glob))
+            return true;
+    return false;
+}
+
+/* Such a rule reaches them through the preloaded library, or not at all. */
+static void lint_reach(const struct settings *settings, const struct rule *rule,
+                       struct problems *problems)
+{
+    if (!rule_is_for_mpiruns_ranks(rule))
+        return;
+    if (!settings->preload
+        && (settings->mpirun == MPIRUN_OFF
+            || settings->mpirun == MPIRUN_BATCH_ENV))
+        problem_warn(problems, rule->place,
+                     "rule %s cannot see the ranks that mpirun starts; set "
+                     "\"mpirun: auto\", or add \"step: srun\" to the rule",
+                     rule->name);
+    FOR_EACH (action, rule->actions)
+        if (text_starts(action->name, "LD_"))
+            problem_warn(problems, action->place,
+                         "rule %s: under mpirun, %s is set after the program "
+                         "was loaded, and has no effect on it",
+                         rule->name, action->name);
+}
+
 static void lint_settings(const struct settings *settings, struct place place,
                           struct problems *problems)
 {
@@ -184,6 +219,7 @@ void policy_lint(const struct policy *policy, struct problems *problems)
         lint_contents(profile, problems);
     FOR_EACH (rule, policy->rules) {
         lint_rule(rule, problems);
+        lint_reach(&policy->settings, rule, problems);
         lint_contents(rule, problems);
     }
 }

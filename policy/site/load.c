@@ -44,10 +44,12 @@ static void read_rules(const struct doc *list, struct policy *policy,
         if (!rule.name)
             rule.name = arena_printf(problems->arena, "rule-%zu",
                                      policy->rules.count + 1);
-        policy->tests_mpi |= when_tests(&rule.when, "stack")
-                             || when_tests(&rule.when, "stack_version")
-                             || when_tests(&rule.when, "module");
-        policy->needs_user |= when_tests(&rule.when, "user");
+        policy->tests_ranks |= when_tests_ranks(&rule.when);
+        policy->tests_layout |= when_tests(&rule.when, "nodes")
+                                || when_tests(&rule.when, "ranks")
+                                || when_tests(&rule.when, "ranks_per_node")
+                                || when_tests(&rule.when, "env");
+        policy->tests_names |= when_tests_names(&rule.when);
         policy->needs_groups |= when_tests(&rule.when, "group");
         LIST_ADD(problems->arena, policy->rules, rule);
     }
@@ -135,6 +137,15 @@ int policy_load(const char *path, unsigned flags, struct policy *policy,
 {
     return policy_parse(policy_files_read(problems->arena, path, flags), policy,
                         problems, err);
+}
+
+int setup_load_policy(const struct setup *setup, unsigned flags,
+                      struct policy *policy, struct problems *problems,
+                      struct fp_error *err)
+{
+    if (setup->policy_is_default)
+        flags |= POLICY_OPTIONAL;
+    return policy_load(setup->policy, flags, policy, problems, err);
 }
 
 const char *policy_hash(struct arena *arena, const struct policy *policy)

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Finding and reading the policy and its drop-ins. */
+#include "fabric_policy/policy_files.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "fabric_policy/file.h"
-#include "site.h"
 
-enum { MAX_DROP_INS = 256, MAX_TOTAL_BYTES = 4 * DOC_MAX_BYTES };
+enum { MAX_DROP_INS = 256, MAX_TOTAL_BYTES = 4 * POLICY_FILE_MAX_BYTES };
 
 struct reader {
     struct arena *arena;
@@ -32,7 +33,7 @@ static void read_file(struct reader *reader, const char *path, bool optional)
     if (reader->total_bytes > MAX_TOTAL_BYTES)
         return;
     if ((reader->must_trust && file_check_trust(path, &err) < 0)
-        || file_read(path, DOC_MAX_BYTES, &bytes, &err) < 0) {
+        || file_read(path, POLICY_FILE_MAX_BYTES, &bytes, &err) < 0) {
         if (!optional || errno != ENOENT)
             add_failure(reader, path, &err);
     } else if ((reader->total_bytes += bytes.len) > MAX_TOTAL_BYTES) {

@@ -5,7 +5,9 @@
 static void write_setting(struct writer *w, const char *key,
                           const struct field *field, const void *settings)
 {
-    field_write(w, key, field, settings);
+    /* Policies of version 1 may have this key, but it means nothing. */
+    if (!text_equal(key, "busy_wait"))
+        field_write(w, key, field, settings);
 }
 
 static void write_doc(struct writer *w, const char *key, const struct doc *doc,

@@ -7,86 +7,76 @@
 
 #include "paths.h"
 
+const char *const mode_names[] = {"off", "observe", "adjust", "strict", NULL};
 static const char *const on_error_names[] = {"allow", "refuse", NULL};
 
-static int check_path(struct arena *arena, const char *path,
-                      struct fp_error *err)
-{
-    if (*path == '/')
-        return 0;
-    return errorf(err, "expected an absolute path, found \"%s\"",
-                  text_brief(arena, path));
-}
+enum key { POLICY, MAX_MODE, ON_ERROR, SYSROOT, STATE, LIBEXEC, TOOL, PRELOAD };
 
-static const struct field rows[] = {
-    {FIELD(setup, policy, "policy", TEXT), .check = check_path},
-    {FIELD(setup, max_mode, "max_mode", CHOICE), .names = mode_names,
-     .initial = "strict"},
-    {FIELD(setup, on_error, "on_error", CHOICE), .names = on_error_names},
-    {FIELD(setup, sysroot, "sysroot", TEXT), .check = check_path},
-    {FIELD(setup, state, "state", TEXT), .check = check_path,
-     .initial = DEFAULT_STATE_DIR},
-    {FIELD(setup, tool, "tool", TEXT), .check = check_path,
-     .initial = TOOL_PATH},
-    {FIELD(setup, preload, "preload", TEXT), .check = check_path,
-     .initial = PRELOAD_DIR "/" PRELOAD_NAME},
-};
+static const char *const keys[] = {"policy",  "max_mode", "on_error",
+                                   "sysroot", "state",    "libexec",
+                                   "tool",    "preload",  NULL};
+
+/* A key that has no choices takes a path. */
+static const char *const *const choices[COUNT_OF(keys)] = {
+    [MAX_MODE] = mode_names, [ON_ERROR] = on_error_names};
 
 const char *setup_expand(struct arena *arena, const char *path,
                          const char *node)
 {
-    struct text out = {.arena = arena};
-
-    for (const char *mark; (mark = strstr(path, "%n")); path = mark + 2) {
-        text_append(&out, path, (size_t)(mark - path));
-        text_add(&out, node);
-    }
-    text_add(&out, path);
-    return text_str(&out);
+    return text_replace(arena, path, "%n", node);
 }
 
-static void read_argument(const char *argument, const char *node,
-                          struct setup *setup, struct problems *problems)
+static int read_argument(struct arena *arena, const char *argument,
+                         const char **values, struct fp_error *err)
 {
     const size_t len = strcspn(argument, "=");
-    const struct place place = {.file = "plugstack.conf"};
-    const struct doc key = {.kind = DOC_SCALAR,
-                            .place = place,
-                            .text =
-                                arena_strndup(problems->arena, argument, len)};
-    const struct doc value = {
-        .kind = DOC_SCALAR,
-        .place = place,
-        .text = argument[len]
-                    ? setup_expand(problems->arena, argument + len + 1, node)
-                    : ""};
-    struct doc_entry entry = {&key, &value};
-    const struct doc map = {.kind = DOC_MAP, .entries = {&entry, 1}};
+    const char *name = arena_strndup(arena, argument, len);
+    const char *value = argument[len] ? argument + len + 1 : "";
+    const int key = names_find(keys, name);
 
-    fields_read(FIELDS(rows), &map, NULL, setup, problems);
+    if (key < 0)
+        return errorf(err, "plugstack.conf: unknown key \"%s\"%s",
+                      text_brief(arena, name),
+                      text_suggest(arena, name, names_list(keys)));
+    if (choices[key] && names_find(choices[key], value) < 0)
+        return errorf(err, "plugstack.conf: %s: unknown value \"%s\"%s", name,
+                      text_brief(arena, value),
+                      text_suggest(arena, value, names_list(choices[key])));
+    if (!choices[key] && *value != '/')
+        return errorf(
+            err, "plugstack.conf: %s: expected an absolute path, found \"%s\"",
+            name, text_brief(arena, value));
+    values[key] = value;
+    return 0;
 }
 
 int setup_parse(struct arena *arena, struct strings arguments, const char *node,
                 struct setup *setup, struct fp_error *err)
 {
-    struct problems problems = {.arena = arena};
+    const char *values[COUNT_OF(keys)] = {
+        [MAX_MODE] = "strict",   [ON_ERROR] = "allow",
+        [SYSROOT] = "",          [STATE] = DEFAULT_STATE_DIR,
+        [LIBEXEC] = LIBEXEC_DIR, [PRELOAD] = (PRELOAD_DIR "/" PRELOAD_NAME)};
+    int rc = 0;
 
-    fields_init(arena, FIELDS(rows), setup);
     FOR_EACH (argument, arguments)
-        read_argument(*argument, node, setup, &problems);
-    setup->policy_is_default = !setup->policy;
-    setup->policy = text_or(setup->policy, DEFAULT_POLICY_FILE);
-    setup->sysroot = text_or(setup->sysroot, "");
-    return problems_conclude(&problems, err);
-}
-
-int setup_load_policy(const struct setup *setup, unsigned flags,
-                      struct policy *policy, struct problems *problems,
-                      struct fp_error *err)
-{
-    if (setup->policy_is_default)
-        flags |= POLICY_OPTIONAL;
-    return policy_load(setup->policy, flags, policy, problems, err);
+        if (read_argument(arena, setup_expand(arena, *argument, node), values,
+                          rc == 0 ? err : NULL)
+            < 0)
+            rc = -1;
+    *setup = (struct setup){
+        .policy = text_or(values[POLICY], DEFAULT_POLICY_FILE),
+        .policy_is_default = !values[POLICY],
+        .max_mode = (enum mode)names_find(mode_names, values[MAX_MODE]),
+        .on_error = (enum on_error)names_find(on_error_names, values[ON_ERROR]),
+        .sysroot = values[SYSROOT],
+        .state = values[STATE],
+        .monitor = arena_printf(arena, "%s/" MONITOR_NAME, values[LIBEXEC]),
+        .planner = arena_printf(arena, "%s/" PLANNER_NAME, values[LIBEXEC]),
+        .tool = text_or(values[TOOL], TOOL_PATH),
+        .preload = values[PRELOAD]};
+    setup->rank_planner = text_or(values[TOOL], setup->planner);
+    return rc < 0 ? -1 : arena_check(arena, err);
 }
 
 /* slurmstepd puts the name in its own environment, which no job can change. */
@@ -99,4 +89,26 @@ const char *setup_node_name(struct arena *arena)
         return arena_printf(arena, "%s", name);
     gethostname(host, sizeof(host) - 1);
     return arena_strndup(arena, host, strcspn(host, "."));
+}
+
+int setup_error_status(const struct setup *setup)
+{
+    if (setup->max_mode >= MODE_ADJUST && setup->on_error == ON_ERROR_REFUSE)
+        return EXIT_REFUSED;
+    return 0;
+}
+
+const char *setup_error_message(struct arena *arena, const struct setup *setup,
+                                const char *node, const char *cause)
+{
+    if (setup->max_mode < MODE_ADJUST)
+        return NULL;
+    if (setup_error_status(setup))
+        return arena_printf(arena,
+                            "fabric-policy: %s: refused: no plan can be made: "
+                            "%s\n  Tell the admin.",
+                            node, text_printable(arena, cause));
+    return arena_printf(
+        arena, "fabric-policy: %s: warning: the step runs untouched: %s", node,
+        text_printable(arena, cause));
 }

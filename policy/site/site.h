@@ -6,26 +6,6 @@
 
 #include "fabric_policy/policy.h"
 
-/* One of the policy's files, as it was read. */
-struct policy_file {
-    const char *path;
-    const char *bytes;
-    size_t size;
-    const char *error; /* why it could not be read, or NULL */
-    int error_number;
-};
-
-struct policy_files {
-    struct policy_file *at;
-    size_t count;
-};
-
-/* The two halves of policy_load(). Only the first touches a file. */
-struct policy_files policy_files_read(struct arena *arena, const char *path,
-                                      unsigned flags);
-int policy_parse(struct policy_files files, struct policy *policy,
-                 struct problems *problems, struct fp_error *err);
-
 /* Where a setting stands decides which keys are allowed. */
 enum scope { SCOPE_FILE, SCOPE_RULE, SCOPE_PROFILE };
 

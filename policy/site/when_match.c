@@ -215,3 +215,29 @@ bool when_tests(const struct when *when, const char *key)
             return true;
     return false;
 }
+
+bool when_tests_names(const struct when *when)
+{
+    FOR_EACH (condition, *when) {
+        const char *key = condition->key->name;
+
+        if (condition->negated && when_tests_names(condition->negated))
+            return true;
+        if (text_equal(key, "user") || text_equal(key, "group"))
+            FOR_EACH (glob, condition->globs)
+                if (number_parse(*glob) < 0)
+                    return true;
+    }
+    return false;
+}
+
+bool when_tests_ranks(const struct when *when)
+{
+    static const char *const keys_of_ranks[] = {"program", "stack",
+                                                "stack_version", "module"};
+
+    for (size_t i = 0; i < COUNT_OF(keys_of_ranks); i++)
+        if (when_tests(when, keys_of_ranks[i]))
+            return true;
+    return false;
+}

@@ -256,19 +256,38 @@ static bool read_elf(struct detector *d, const char *path,
     return true;
 }
 
+/* The directories of PATH up to that of `program`, or else just that one. They
+ * are searched to start it anyway, whereas a later one may be on a dead server
+ * that the job has no use for. */
+static const char *path_up_to(struct detector *d, const char *name,
+                              const char *program)
+{
+    const char *own = text_dirname(d->arena, program);
+    struct strings dirs = {0};
+    struct text path = {.arena = d->arena};
+
+    if (!strchr(name, '/'))
+        dirs = text_split(d->arena, job_getenv(d, "PATH"), ":");
+    for (size_t i = 0; i < dirs.count && !text_equal(dirs.at[i], own); i++)
+        text_join(&path, ":", dirs.at[i]);
+    text_join(&path, ":", own);
+    return text_str(&path);
+}
+
 /* A program without MPI that can start others may be a wrapper. If an argument
  * is an MPI program, that is a hint; otherwise nothing is known. */
-static void read_wrapped(struct detector *d, struct strings arguments)
+static void read_wrapped(struct detector *d, struct strings arguments,
+                         const char *search)
 {
     const unsigned own_features = d->stack->features;
     bool ignored;
 
     for (size_t i = 0; i < arguments.count && i < MOST_ARGUMENTS; i++) {
-        const char *path =
-            program_find(d->arena, arguments.at[i], job_getenv(d, "PATH"));
+        const char *path = program_find(d->arena, arguments.at[i], search);
 
         if (!path)
             continue;
+        d->is_plain_tool = false;
         detector_rests_on(d, path);
         read_elf(d, path, &ignored);
         if (stack_is_mpi(d->stack)) {
@@ -309,8 +328,12 @@ static bool read_program(struct detector *d, const struct command *command)
         read_script(d, path);
         return d->script.container == CONTAINER_NONE;
     }
+    d->is_plain_tool =
+        may_be_wrapper
+        && (text_starts(path, "/usr/bin/") || text_starts(path, "/bin/"));
     if (may_be_wrapper)
-        read_wrapped(d, command->arguments);
+        read_wrapped(d, command->arguments,
+                     path_up_to(d, command->program, path));
     return false;
 }
 
@@ -368,14 +391,24 @@ static struct detector detector_for(struct arena *arena,
                              .script = result->stack.script};
 }
 
-static void conclude(const struct detector *d, struct examination *result)
+static void conclude(const struct detector *d)
 {
-    result->params_read = d->params_read;
     d->stack->script = d->script;
     if (d->arena->failed)
         stack_give_up(d->stack, GAP_FAILED);
     else if (!stack_is_mpi(d->stack) || d->gap == GAP_SEARCH)
         d->stack->gap = d->gap;
+}
+
+/* Whether the program may read any of the files of the second half itself. */
+static bool may_read_user_files(const struct detector *d,
+                                const struct examiner *examiner)
+{
+    if (examiner->mpi_is_named || stack_has(d->stack, HAS_RDMA))
+        return true;
+    if (d->is_plain_tool && examiner->programs.count == 0)
+        return false;
+    return d->stack->family != STACK_NONE;
 }
 
 void examine_program(struct arena *arena, const struct examiner *examiner,
@@ -392,7 +425,17 @@ void examine_program(struct arena *arena, const struct examiner *examiner,
                                  : read_program(&d, examiner->command);
     read_container(&d);
     result->lacks_file = d.lacks_file && !stack_is_mpi(d.stack);
-    conclude(&d, result);
+    result->is_complete = d.params_read || !may_read_user_files(&d, examiner);
+    conclude(&d);
+}
+
+/* The user's own files count for any Open MPI that is named later. A program
+ * that shows another MPI, or none, has no use for them. */
+static bool may_use_openmpi(const struct examiner *examiner,
+                            const struct stack *stack)
+{
+    return examiner->mpi_is_named || stack->source != SOURCE_PROGRAM
+           || stack->family == STACK_OPENMPI;
 }
 
 void examine_surroundings(struct arena *arena, const struct examiner *examiner,
@@ -400,20 +443,23 @@ void examine_surroundings(struct arena *arena, const struct examiner *examiner,
 {
     struct detector d = detector_for(arena, examiner, result);
 
-    if (result->params_read)
+    if (result->is_complete)
         return;
     if (result->wants_hint)
         take_hint(&d);
-    /* The user's own files count for any Open MPI that is named later. */
-    if (!d.params_read)
+    if (!d.params_read && may_use_openmpi(examiner, d.stack))
         read_param_files(&d, NULL);
-    conclude(&d, result);
+    else if (!d.params_read)
+        read_library_files(&d);
+    result->is_complete = true;
+    conclude(&d);
 }
 
 void stack_detect(struct arena *arena, const struct command *command,
                   const char *const *env, struct stack *stack)
 {
-    const struct examiner examiner = {.command = command, .env = env};
+    const struct examiner examiner = {
+        .command = command, .env = env, .mpi_is_named = true};
     struct examination result;
 
     examine_program(arena, &examiner, &result);

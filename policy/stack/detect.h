@@ -17,6 +17,9 @@ struct detector {
     struct evidence *evidence; /* may be NULL */
     bool in_mpi; /* the libraries that are opened now are the MPI's own */
     bool lacks_file;
+    /* One of the system's programs, such as sort, that could start another but
+     * was given none. */
+    bool is_plain_tool;
     Elf64_Half machine; /* of the program; 0 for any */
     int attempts;       /* files tried so far */
     enum stack_gap gap;

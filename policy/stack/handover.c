@@ -2,10 +2,12 @@
 /* srun's examination of the program, and the means to tell whether it holds on
  * a node: a login node may have other libraries, and --export another
  * environment. */
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "detect.h"
+#include "fabric_policy/file.h"
 
 static struct witness witness_of(const char *path)
 {
@@ -39,15 +41,17 @@ void detector_rests_on(const struct detector *d, const char *path)
         detector_has_file(d, path);
 }
 
-bool evidence_holds(const struct evidence *evidence)
+enum maybe evidence_holds(const struct evidence *evidence)
 {
     FOR_EACH (then, evidence->files) {
         const struct witness now = witness_of(then->path);
 
+        if (now.size == UNKNOWN && file_server_failed(errno))
+            return MAYBE_UNKNOWN;
         if (now.size != then->size || now.mtime != then->mtime)
-            return false;
+            return MAYBE_NO;
     }
-    return true;
+    return MAYBE_YES;
 }
 
 /* With its NUL, so that an empty string differs from none. */
@@ -130,12 +134,12 @@ int handover_parse(struct arena *arena, const char *text,
 
     *handover = (struct handover){.fingerprint = UNKNOWN};
     if (size > HANDOVER_MAX_BYTES)
-        return errorf(err, "%s is over the limit of %d KiB", HANDOVER_VARIABLE,
+        return errorf(err, "the hand-over is over the limit of %d KiB",
                       HANDOVER_MAX_BYTES >> 10);
-    doc = doc_parse(HANDOVER_VARIABLE, text, size, &problems);
+    doc = doc_parse("the hand-over", text, size, &problems);
     if (!doc || !doc_get(doc, "stack") || !doc_get(doc, "files")
         || doc_get(doc, "stack")->kind != DOC_MAP)
-        return errorf(err, "%s is malformed", HANDOVER_VARIABLE);
+        return errorf(err, "the hand-over is malformed");
     fields_read(FIELDS(rows), doc, own_keys, handover, &problems);
     stack_from_doc(doc_get(doc, "stack"), &handover->stack, &problems);
     files = doc_strings(doc_get(doc, "files"), "files", &problems);
@@ -144,6 +148,6 @@ int handover_parse(struct arena *arena, const char *text,
     if (problems_conclude(&problems, err) < 0)
         return -1;
     if (!stack_is_valid(&handover->stack))
-        return errorf(err, "%s names no valid stack", HANDOVER_VARIABLE);
+        return errorf(err, "the hand-over names no valid stack");
     return 0;
 }

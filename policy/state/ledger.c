@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Locks are open-file-description locks: unlike POSIX ones they belong to the
- * descriptor, and so outlast the process that Slurm may run a hook in. */
+/* Locks are open-file-description locks, which belong to the descriptor and so
+ * can be handed from one process to another. */
 #include "fabric_policy/ledger.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@ enum {
 struct slot {
     int64_t job;
     int64_t step;
-    int64_t made_ms;
+    int64_t unused; /* steps that began before an upgrade write a time here */
     char node[NAME_SIZE];
     struct {
         char device[NAME_SIZE];
@@ -35,36 +35,11 @@ static uint64_t checksum(const struct slot *slot)
     return hash_bytes(HASH_START, slot, offsetof(struct slot, checksum));
 }
 
-static const char *ledger_path(struct arena *arena, const char *state_dir)
-{
-    return arena_printf(arena, "%s/ledger", state_dir);
-}
-
-/* Whoever can open the file can lock it, so it must stay private. */
-int ledger_open(struct arena *arena, const char *state_dir,
-                struct ledger *ledger, struct fp_error *err)
-{
-    const char *path = ledger_path(arena, state_dir);
-    struct stat st;
-
-    *ledger = (struct ledger)LEDGER_CLOSED;
-    if (arena_check(arena, err) < 0
-        || (ledger->fd = file_open_own(path, O_RDWR, 0600, err)) < 0)
-        return -1;
-    if (!file_is_local(ledger->fd)) {
-        ledger_close(ledger);
-        return errorf(err, "%s is not on a local file system", path);
-    }
-    if (fstat(ledger->fd, &st) == 0 && (st.st_mode & 0077))
-        fchmod(ledger->fd, 0600);
-    return 0;
-}
-
 int ledger_inspect(struct arena *arena, const char *state_dir,
                    struct ledger *ledger, struct fp_error *err)
 {
     *ledger = (struct ledger)LEDGER_CLOSED;
-    ledger->fd = file_open(ledger_path(arena, state_dir), err);
+    ledger->fd = file_open(arena_printf(arena, "%s/ledger", state_dir), err);
     return ledger->fd < 0 && errno != ENOENT ? -1 : 0;
 }
 
@@ -136,7 +111,7 @@ static void add_claims(struct arena *arena, const struct slot *slot,
                      (struct claim){name_in(arena, slot->node),
                                     name_in(arena, slot->claims[i].device),
                                     slot->job, slot->step,
-                                    slot->claims[i].contexts, slot->made_ms});
+                                    slot->claims[i].contexts});
 }
 
 static off_t offset_of(int64_t index)
@@ -174,7 +149,6 @@ int ledger_claim(struct ledger *ledger, struct claims claims,
     if (ledger->slot < 0)
         return errorf(err, "the ledger is full, at its limit of %d steps",
                       MAX_SLOTS);
-    slot.made_ms = clock_msec();
     slot.job = claims.at[0].job;
     slot.step = claims.at[0].step;
     text_copy(slot.node, sizeof(slot.node), claims.at[0].node);

@@ -42,10 +42,11 @@ static const struct field rows[] = {
     {STEP(memlock_soft, NUMBER)},
     {STEP(memlock_hard, NUMBER)},
     {STEP(slurm_release, NUMBER)},
-    {STEP(agent, TEXT)},
     {STEP(preload, TEXT)},
+    {STEP(preload_is_remote, BOOL)},
     {STEP(has_all_nodes, BOOL)},
     {STEP(is_unasked, BOOL)},
+    {STEP(keeps_transports, BOOL)},
     {STEP(shares_counts, BOOL)},
     {FIELD(step, command.loaded_mpi, "loaded_mpi", TEXT)},
     {STEP(mpi_is_loaded, BOOL)},
@@ -56,7 +57,8 @@ static const struct field rows[] = {
 };
 
 static const struct fields fields = {rows, COUNT_OF(rows)};
-static const char *const own_keys[] = {"env", "pinned", NULL};
+/* Records of 0.2.0 have "agent", on which no plan depends. */
+static const char *const own_keys[] = {"env", "pinned", "agent", NULL};
 
 void step_init(struct arena *arena, struct step *step)
 {

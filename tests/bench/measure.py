@@ -1,11 +1,14 @@
 """The measurements of tests/bench/run, made inside its allocation."""
 import collections
 import contextlib
+import ctypes
 import json
 import os
 import random
+import platform
 import re
 import shlex
+import struct
 import subprocess
 import sys
 import time
@@ -84,12 +87,15 @@ def prolog_like_plugin(plugin, tasks):
     return f"--task-prolog={path}"
 
 
+def interval(values):
+    """The 95% interval of their median, by the bootstrap."""
+    medians = sorted(median(random.choices(values, k=len(values))) for _ in range(1000))
+    return medians[25], medians[974]
+
+
 def ratio(results, name):
-    """The median over rounds, and its 95% interval by the bootstrap."""
     ratios = [a / b for a, b in zip(results[name], results["none"])]
-    medians = sorted(median(random.choices(ratios, k=len(ratios)))
-                     for _ in range(1000))
-    return f"{median(ratios):.3f} ({medians[25]:.3f}-{medians[974]:.3f})"
+    return "{:.3f} ({:.3f}-{:.3f})".format(median(ratios), *interval(ratios))
 
 
 def launch():
@@ -103,6 +109,43 @@ def launch():
             "prolog": lambda: srun("", tasks, prolog)})
         print(f"{tasks:5} {median(results['none']):7.1f} ms "
               f" {ratio(results, 'plugin')}  {ratio(results, 'prolog')}")
+
+
+def cpu_counter(thread):
+    """Nanoseconds of CPU of a thread and of all that it starts, orphans included;
+    see perf_event_open(2)."""
+    call = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    software, task_clock, inherit = 1, 1, 1 << 1
+    attr = struct.pack("IIQQQQQ", software, 128, task_clock, 0, 0, 0, inherit).ljust(128, b"\0")
+    fd = ctypes.CDLL(None, use_errno=True).syscall(call, attr, thread, -1, -1, 0)
+    if fd < 0:
+        raise OSError(ctypes.get_errno(), "perf_event_open")
+    return fd
+
+
+def cpu():
+    """What a step costs srun, slurmd and all their descendants, less its cost with no plugin."""
+    slurmd = (LAB / "slurm/n1/slurmd.pid").read_text().strip()
+    threads = [0, *map(int, os.listdir(f"/proc/{slurmd}/task"))]
+    counters = [cpu_counter(thread) for thread in threads]
+
+    def spent():
+        return sum(struct.unpack("Q", os.read(fd, 8))[0] for fd in counters) / 1e6
+
+    def step(plugstack):
+        before = spent()
+        srun(plugstack, 1)
+        time.sleep(0.05)  # for the records
+        return spent() - before
+
+    plugin = f"{PLUGIN} policy={full_policy()}"
+    results = interleave(4 * ROUNDS, {"none": lambda: step(""), "plugin": lambda: step(plugin)})
+    added = [a - b for a, b in zip(results["plugin"], results["none"])]
+    low, high = interval(added)
+    print(f"a step of one task takes {median(results['none']):.1f} ms of CPU with no plugin, "
+          f"and {median(added):.2f} ms ({low:.2f}-{high:.2f}) more with it")
+    for fd in counters:
+        os.close(fd)
 
 
 def between_stopwatches(plugin, variables=""):
@@ -262,7 +305,7 @@ def exec_cost():
         env=dict(rank, FABRIC_POLICY="explain")).stderr
     library = str(LAB / "bin/libfabric-policy-preload.so")
     preloaded = dict(rank, LD_PRELOAD=library,
-                     FABRIC_POLICY_TOOL=str(LAB / "bin/fabric-policy"))
+                     FABRIC_POLICY_TOOL=str(LAB / "bin/fabric-policy-planner"))
     assert "hfi1_contexts" in run(
         PROGRAM, env=dict(preloaded, FABRIC_POLICY="explain")).stderr
     # Only a node's first rank prints and logs.
@@ -286,13 +329,12 @@ def tool():
     PLUGSTACK.write_text(PLUGIN + "\n")
     os.environ["SLURMD_NODENAME"] = "n1"
     os.utime(LAB / "policy.yaml", (0, 0))
-    srun(PLUGIN, 1)  # so that the node has its memos, as it does in a job
     plan_instructions()
     exec_cost()
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (launch, hooks, node_types, faults, tool)}
+    parts = {part.__name__: part for part in (launch, cpu, hooks, node_types, faults, tool)}
     for name in sys.argv[1:] or parts:
         print(f"== {name}", flush=True)
         parts[name]()

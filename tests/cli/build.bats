@@ -42,16 +42,33 @@ all_known() {
         "plugin_name plugin_type plugin_version slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt slurm_spank_local_user_init slurm_spank_task_exit slurm_spank_task_init slurm_spank_user_init spank_plugin_version"
 }
 
-@test "the plugin links only libyaml, and only the probe links libpmix" {
-    run -0 readelf -d "$BUILD/.libs/fabric_policy.so"
-    is "$(grep -oP 'NEEDED.*\[lib\K[a-z]+' <<<"$output" | grep -vxE 'c|dl|asan|ubsan' | xargs)" yaml
-    run -0 readelf -d "$BUILD/fabric-policy"
-    lacks pmix
+# libraries FILE: those that it links, but for the compiler's own.
+libraries() {
+    readelf -d "$BUILD/$1" | grep -oP 'NEEDED.*\[lib\K[a-z]+' | grep -vxE 'c|dl|asan|ubsan' | xargs
+}
+
+@test "the plugin and the monitor link nothing, the planner only libyaml, and the tool no libpmix" {
+    is "[$(libraries .libs/fabric_policy.so)$(libraries fabric-policy-monitor)]" "[]"
+    is "$(libraries fabric-policy-planner)" yaml
+    [[ $(libraries fabric-policy) != *pmix* ]]
+}
+
+@test "what runs as root has no planner, no YAML, no thread and no vfork, and at most 4,000 lines" {
+    run -0 nm "$BUILD/.libs/fabric_policy.so" "$BUILD/fabric-policy-monitor"
+    has wire_answer
+    is "$(count ' \(yaml_\|doc_parse\|plan_compute\|pthread_create\|vfork\|slurm_load_\)')" 0
+    # shellcheck disable=SC2016 # for make
+    run -0 make -s -C "$BUILD" sources --eval \
+        'sources: ; @echo $(filter %.c,$(libcommon_la_SOURCES) $(fabric_policy_la_SOURCES) $(fabric_policy_monitor_SOURCES))'
+    has plugin/launch.c monitor/main.c ipc/wire.c
+    total=$(cd "$TOP" && xargs cat <<<"${lines[-1]}" | wc -l)
+    [ "$total" -le 4000 ] || fail "$total lines"
 }
 
 @test "the engine includes nothing of Slurm's, and neither prints nor exits" {
-    run -1 grep -rlE 'include *<slurm/' "$TOP"/{policy,include,cli}
-    run -0 nm -u "$BUILD/.libs/libengine.a"
+    run -1 grep -rlE 'include *<slurm/' "$TOP"/{policy,include,cli,ipc,monitor}
+    run -0 nm -Au "$BUILD/.libs/libengine.a"
+    output=$(grep -v 'libcommon_la-\(process\|reader\)\.o' <<<"$output") # these are of processes
     is "$(count ' U \(_\?exit\|abort\|f\?puts\|__f\?printf_chk\|f\?printf\|perror\)$')" 0
 }
 

@@ -195,3 +195,19 @@ END
     schema_errors | cut -d'|' -f1 | split -l1 - bad.
     is "$(schema_accepts bad.*)" ""
 }
+
+@test "a rule that cannot reach mpirun's ranks as it does srun's draws a warning" {
+    policy <<<'{mpirun: batch_env, rules: [{when: {program: lmp}, warn: x}, {when: {program: lmp, step: srun}, warn: x}]}'
+    run -0 fabric-policy check "$BATS_TEST_TMPDIR/policy.yaml"
+    has "rule rule-1 cannot see the ranks that mpirun starts"
+    lacks rule-2
+    policy <<<'rules: [{when: {stack: mpich}, env: {default: {LD_LIBRARY_PATH: /x}}}]'
+    run -0 fabric-policy check "$BATS_TEST_TMPDIR/policy.yaml"
+    has "under mpirun, LD_LIBRARY_PATH is set after the program was loaded"
+}
+
+@test "a policy that has busy_wait still loads" {
+    policy <<<'{busy_wait: 2.5, rules: [{busy_wait: 0}]}'
+    run -0 fabric-policy check "$BATS_TEST_TMPDIR/policy.yaml"
+    has ": ok: 1 rule"
+}

@@ -11,7 +11,7 @@ setup() {
     cpus root 8
     CARD=root/sys/class/infiniband/hfi1_0
     policy <<<"audit: {file: $PWD/log/audit.jsonl}"
-    LINE="$BUILD/.libs/fabric_policy.so policy=$PWD/policy.yaml sysroot=$PWD/root state=$PWD/state"
+    LINE="$BUILD/.libs/fabric_policy.so policy=$PWD/policy.yaml sysroot=$PWD/root state=$PWD/state libexec=$BUILD"
     put . "slurm.conf=PlugStackConfig = $PWD/stack.conf" "stack.conf=include $PWD/stack.d/*.conf" "stack.d/zz.conf=optional $LINE"
 }
 

@@ -134,3 +134,30 @@ print(before, getenv(b"PSM2_MAX_CONTEXTS_PER_JOB"), getenv(b"LD_PRELOAD"))'
     run fabric-policy doctor --format json
     is "$(json '.findings[] | select(.check == "preload") | .severity')" warn
 }
+
+@test "the program that mpirun starts is refused if it links its MPI, as under srun" {
+    mpi_shower linked
+    rank OMPI_COMM_WORLD_LOCAL_SIZE=40 OMPI_COMM_WORLD_SIZE=80 setsid --wait ./linked
+    is "$status $(count ': refused: ')" "78 1"
+}
+
+@test "on several nodes a rank changes the transports only if the launch cannot run without that" {
+    rm -r root
+    "$TOP/tests/lab/mknode" root 8
+    cpus root 8
+    need mpicc.openmpi
+    two_endpoints
+    mpicc.openmpi -xc - -o btl -Wl,--no-as-needed <<<'char *getenv(); int puts(); int main(void) { return puts(getenv("OMPI_MCA_btl")) < 0; }'
+    for ranks in "4 ^openib" "5 ^openib,ofi"; do
+        rank OMPI_MCA_btl=^openib SLURM_{CPUS_ON_NODE,JOB_CPUS_PER_NODE}="${ranks% *}" OMPI_MCA_orte_num_nodes=2 \
+            OMPI_COMM_WORLD_LOCAL_SIZE="${ranks% *}" OMPI_COMM_WORLD_SIZE=$((2 * ${ranks% *})) ./btl
+        is "$status $(tail -n1 <<<"$output")" "0 ${ranks#* }"
+    done
+}
+
+@test "a program with ASan and options of its own runs, with what the plan sets beside the library" {
+    cc -xc - -fsanitize=address -o asan <<<'const char *__asan_default_options(void) { return "detect_leaks=0"; } int main(void) { return 0; }'
+    plan omnipath 2x8 preload -- sh -c true
+    rank ASAN_OPTIONS="$(var ASAN_OPTIONS)" ./asan
+    is "$status $output" "0 "
+}

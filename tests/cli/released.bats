@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What each release wrote and offered, in tests/released, still holds.
+# shellcheck disable=SC2030,SC2031 # functions run in their test's own subshell
 
 load ../lib
 
@@ -66,16 +67,20 @@ setup() {
     done
 }
 
-# unchanged HASH COUNT <POLICY: cc9bb21's plans under the policy of that hash are made again.
+# unchanged HASH COUNT [CHANGED] <POLICY: cc9bb21's plans under the policy of that hash are made
+# again, but that so many differ in the variables of the agent.
 unchanged() {
     policy
     grep "\"policy_hash\":\"$1\"" "$RELEASED/cc9bb21/audit.jsonl" >"$BATS_TEST_TMPDIR/log"
-    is "$(fabric-policy audit --replay "$BATS_TEST_TMPDIR"/{policy.yaml,log} 2>&1)" "0 of $2 plans would change"
+    run -0 fabric-policy audit --replay "$BATS_TEST_TMPDIR"/{policy.yaml,log}
+    is "${lines[-1]}" "${3:-0} of $2 plans would change"
+    is "$(grep '^  ' <<<"$output" | grep -vE '^ *[A-Za-z_]*(fork_agent|exec_agent|GTOOL|LD_PRELOAD|ASAN_OPTIONS): ' || true)" ""
+    is "$(count ': \([a-z]*\) -> \1$')" "${3:-0}"
 }
 
-@test "a replay of cc9bb21's log, under the policies that it had, changes no plan" {
+@test "a replay of cc9bb21's log, under the policies that it had, changes nothing but the agent" {
     unchanged 591de1f3713415ab 4 </dev/null
-    unchanged d050f2bb5ed202bd 15 <"$RELEASED/cc9bb21/node-types.yaml"
+    unchanged d050f2bb5ed202bd 15 4 <"$RELEASED/cc9bb21/node-types.yaml"
     unchanged 78c20061fe892a0c 2 <<<'infiniband: {regions: 480}'
 }
 

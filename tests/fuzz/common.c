@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "monitor/monitor.h"
 
 void scene_init(struct arena *arena, struct scene *scene)
 {
@@ -26,6 +27,7 @@ void scene_init(struct arena *arena, struct scene *scene)
     }
     step_init(arena, &scene->step);
     scene->step.node = "n07";
+    scene->step.uid = 1000;
     scene->step.id = "1.0";
     scene->step.local_ranks = 20;
     scene->step.layout = layout_even(40, 20, 16);
@@ -58,7 +60,7 @@ void scene_plan(struct arena *arena, const struct scene *scene)
     require_printable(report_text(arena, &plan, &rank));
     require_printable(report_message(arena, &plan, &rank));
     require_printable(line = audit_plan(arena, &subject, &request, &plan, 0));
-    REQUIRE(strchr(line, '\n') == line + strlen(line) - 1);
+    REQUIRE(body_is_sound(line, (uint32_t)scene->step.uid));
     plan_claims(arena, &plan, NULL);
     plan_applied(arena, &plan, plan_for_rank(arena, &plan, plan.edits, &rank));
 }

@@ -86,7 +86,8 @@ healthy_node() {
     "$TOP/tests/lab/mknode" node 8
     install -m 644 /dev/stdin policy.yaml <<<"audit: {file: $PWD/audit.jsonl}"
     echo "optional $STAGE$(configured slurmplugindir)/fabric_policy.so" \
-        "policy=$PWD/policy.yaml state=$PWD/state" >plugstack.conf
+        "policy=$PWD/policy.yaml state=$PWD/state" \
+        "libexec=$STAGE$(configured pkglibexecdir)" >plugstack.conf
 }
 
 @test "NHC: a healthy node passes, and so does one with a warning" {

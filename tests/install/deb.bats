@@ -31,10 +31,10 @@ accepts() {
     done < <(dpkg-deb -f "$DEB" Depends | grep -o ' slurm[a-z-]* ([^)]*' | cut -d'(' -f2)
 }
 
-@test "a job that dies without the package's plugin runs with it" {
+@test "a job that dies without the package's plugin runs with it, and mpirun outlasts its removal" {
     need_lab
     install_deb
-    job_runs_through /usr "$POLICY"
+    job_runs_through /usr "$POLICY" dpkg --no-triggers --remove fabric-policy
 }
 
 @test "the package is installed inactive, with its directories" {

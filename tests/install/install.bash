@@ -90,8 +90,8 @@ need_lab() {
     [ -e "$BUILD/tests/lab/mpitest" ] || skip "needs Open MPI and \"make lab\""
 }
 
-# job_runs_through PREFIX POLICY: a job that dies without the plugin runs with
-# the one that is installed there.
+# job_runs_through PREFIX POLICY [REMOVAL...]: a job that dies without the plugin runs with
+# the one that is installed there, and another outlasts the command that removes it.
 job_runs_through() {
     local output
     output=$(inside "$TOP/tests/install/run-job" "$@" 2>&1) || true
@@ -103,4 +103,5 @@ job_runs_through() {
     ! pkg-config pmix || grep -qx 'probe: agreed' <<<"$output"
     grep -qx 'preload: ok' <<<"$output"
     grep -qx 'nhc: healthy' <<<"$output"
+    [ $# = 2 ] || grep -qx 'removed: mpirun finished' <<<"$output"
 }

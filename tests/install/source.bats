@@ -53,5 +53,6 @@ make_in_root() {
     make_in_root install
     diff -r "$CLONE/conf/examples" "$ROOT/usr/local/share/fabric-policy/examples"
     diff -r "$CLONE/conf/nodes" "$ROOT/usr/local/share/fabric-policy/nodes"
-    diff -r -x man "$CLONE/docs" "$ROOT/usr/local/share/doc/fabric-policy"
+    diff -r -x man -x NEWS "$CLONE/docs" "$ROOT/usr/local/share/doc/fabric-policy"
+    diff "$CLONE/NEWS" "$ROOT/usr/local/share/doc/fabric-policy"
 }

@@ -16,7 +16,7 @@ lab_create() {
     mkdir -m 755 "$LAB"/{bin,nodes,log}
     mkdir -m 1777 "$LAB/home"
     for file in .libs/{fabric_policy,libfabric-policy-preload}.so fabric-policy \
-        fabric-policy-{probe,monitor,planner,agent} tests/lab/{verbsim.so,fabrictest} \
+        fabric-policy-{probe,monitor,planner} tests/lab/{verbsim.so,fabrictest} \
         tests/lab/{hfi1sim.so,mpitest,mpitest-mpich,slow,stall}; do
         [ ! -e "$BUILD/$file" ] || install -m 755 "$BUILD/$file" "$LAB/bin/"
     done
@@ -38,7 +38,7 @@ lab_policy() (
 # shellcheck disable=SC2120 # the tests pass some
 lab_plugin() {
     echo "optional $LAB/bin/fabric_policy.so policy=$LAB/policy.yaml" \
-        "sysroot=$LAB/nodes/%n state=$LAB/state tool=$LAB/bin/fabric-policy" \
+        "sysroot=$LAB/nodes/%n state=$LAB/state libexec=$LAB/bin" \
         "preload=$LAB/bin/libfabric-policy-preload.so $*" \
         >"$LAB/slurm/plugstack.conf"
 }

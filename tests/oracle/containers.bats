@@ -27,8 +27,8 @@ need_apptainer() {
     is "$(tally)" "10 ^ofi"
     job srun -N2 --ntasks-per-node=5 cleanly_inside printenv OMPI_MCA_btl
     is "$(tally) $(log .stack)" "10 ^ofi unknown unknown unknown unknown"
-    batch -N2 --ntasks-per-node=5 <<<'mpirun cleanly_inside printenv OMPI_MCA_btl'
-    is "$(tally)" "10 ^openib,ofi" # as the script was given it, with stack.btl_baseline
+    batch -N2 --ntasks-per-node=5 <<<'mpirun fabric-policy exec -- cleanly_inside printenv OMPI_MCA_btl'
+    is "$(tally)" "10 ^ofi"
 }
 
 @test "a wrapper's own value still reaches a container that keeps the environment" {

@@ -81,11 +81,11 @@ with_btl_back() {
 
 @test "mpiexec of MPICH" {
     need "$MPIS/mpich-5"
-    form dies <<<'MPIR_CVAR_CH4_NETMOD=ofi "$MPIS/mpich-5/bin/mpiexec" mpitest-mpich-5 nowin'
+    form runs <<<'MPIR_CVAR_CH4_NETMOD=ofi "$MPIS/mpich-5/bin/mpiexec" mpitest-mpich-5 nowin'
 }
 
 @test "mpirun, a wrapper that exports OMPI_MCA_btl" {
-    form "$(with_btl_back)" <<<'mpirun exporter mpitest'
+    form runs <<<'mpirun exporter mpitest'
 }
 
 @test "mpirun --mca btl" {

@@ -38,10 +38,10 @@ outcome() {
 }
 
 @test "mpirun, a wrapper that exports UCX_TLS" {
-    form dies <<<'mpirun exporter fabrictest alltoall 64'
+    form runs <<<'mpirun exporter fabrictest alltoall 64'
 }
 
 @test "mpiexec of MPICH, after a module has set UCX_TLS" {
     need "$MPIS/mpich-5"
-    form dies <<<'UCX_TLS=rc,sm,self "$MPIS/mpich-5/bin/mpiexec" fabrictest-mpich-5 alltoall 64'
+    form runs <<<'UCX_TLS=rc,sm,self "$MPIS/mpich-5/bin/mpiexec" fabrictest-mpich-5 alltoall 64'
 }

@@ -96,8 +96,8 @@ END
     cards
     as_user srun --mpi=pmix -w n1 -n1 --fabric-policy=off env PSM2_DEVICES=self,shm,hfi mpitest until=over >/dev/null 2>&1 &
     eventually grep -qx 2 "$LAB/nodes/n1/sys/class/infiniband/hfi1_0/nfreectxts"
-    tool late <<<$'#!/bin/sh\n[ "$OMPI_COMM_WORLD_RANK" != 2 ] || sleep 3\nexec fabric-policy exec -- "$@"'
-    echo $'#!/bin/sh\nPSM2_DEVICES=self,shm,hfi OMPI_MCA_orte_fork_agent= mpirun late mpitest' >script.sh
+    tool late <<<$'#!/bin/sh\n[ "$OMPI_COMM_WORLD_RANK" != 2 ] || sleep 3\nexec "$@"'
+    echo $'#!/bin/sh\nPSM2_DEVICES=self,shm,hfi mpirun late mpitest' >script.sh
     job sbatch --wait -Q -o late.out -w n1 -n3 script.sh
     touch over
     output=$(cat late.out)
@@ -153,13 +153,31 @@ END
     is "$(tally)" "2 own agent"
 }
 
-@test "nothing is put in front of the ranks where no budget can bind, or the tool may be hidden" {
-    batch -w n1 <<<'echo "[$OMPI_MCA_orte_fork_agent$I_MPI_GTOOL]"; : ch-run image -- mpirun app'
+@test "nothing is preloaded where no budget can bind, no mpirun is called, or the library may be hidden" {
+    show='echo "[${LD_PRELOAD##*/}]"'
+    batch -w n1 <<<"$show; : mpirun app"
+    is "$output" "[libfabric-policy-preload.so]"
+    for script in ': srun app' ': ch-run image -- mpirun app' ': mpirun apptainer exec x.sif app'; do
+        batch -w n1 <<<"$show; $script"
+        is "$output" "[]"
+    done
+    batch -w n1 --fabric-policy=preload=off <<<"$show; : mpirun app"
     is "$output" "[]"
     rm -r "$LAB/nodes/n1"
     verbs_port "$LAB/nodes/n1" mlx5_0 mlx5_core
-    batch -w n1 <<<'echo "[$OMPI_MCA_orte_fork_agent$I_MPI_GTOOL]"'
+    batch -w n1 <<<"$show; : mpirun app"
     is "$(tally)" "1 []"
+}
+
+@test "a rule on the program means the same under mpirun as under srun" {
+    rm -r "$LAB"/nodes/n[12]
+    for node in n1 n2; do verbs_port "$LAB/nodes/$node" mlx5_0 mlx5_core; done
+    lab_policy <<<'rules: [{when: {program: mpitest}, env: {default: {SITE_X: "1", UCX_TLS: "tcp,self"}}}]'
+    batch -N2 <<<'mpirun mpitest noinit; srun mpitest noinit'
+    is "$(log 'select(.program == "mpitest") | .kind + ":" + ([.env[] | select(.value and .rule == "rule-1") | .name] | join("+"))')" \
+        "exec:SITE_X+UCX_TLS exec:SITE_X+UCX_TLS srun:SITE_X+UCX_TLS srun:SITE_X+UCX_TLS"
+    run -0 fabric-policy check
+    has 'note: under mpirun, a rule on "program" sees only a program that loads an MPI library'
 }
 
 @test "a rule on the stack reaches mpirun's ranks" {
@@ -179,13 +197,16 @@ END
 
 @test "a user cannot put another's record, or anything but a record, in the log" {
     cards
+    install -m 644 /dev/null "$LAB/log/n1.jsonl"
     batch -w n1 <<'END'
 mpirun mpitest noinit
-file=$(echo /dev/shm/fabric-policy.*.records.*)
-line=$(cat "$file")
-printf '%s\n' "${line/\"job\":$SLURM_JOB_ID/\"job\":999}" "${line/\"reported_by\":\"user\",/}" \
-    "${line%\}},\"uid\":0}" $'\e[2J garbage' "${line/\"user\":/\"user\":\"root\",\"was\":}" >>"$file"
+until line=$(grep -s '"kind":"exec"' "$LAB/log/n1.jsonl"); do sleep 0.1; done
+for text in "${line/\"job\":$SLURM_JOB_ID/\"job\":999}" "${line/\"reported_by\":\"user\",/}" \
+    "${line%\}},\"uid\":0}" $'\e[2J garbage' "${line/\"user\":/\"user\":\"root\",\"was\":}"; do
+    /usr/bin/python3 -c 'import os, socket, sys
+socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(os.fsencode(sys.argv[1]), "\0" + os.environ["FABRIC_POLICY_RECORDS"])' "$text"
+done
 END
     is "$(of_ranks '"\(.user):\(.reported_by)"')" "$(as_user id -un):user $(as_user id -un):user"
-    grep -q "4 of the ranks' own records were malformed" "$LAB/slurm/n1/slurmd.log"
+    admin_heard "a rank's own record was malformed or not of this job"
 }

@@ -79,7 +79,7 @@ dead_home() {
     [[ $output == *"fabric-policy: "*policy* ]]
 }
 
-# A thread of ours waits for the dead directory. Its deadline is a matter of a
+# A reader of ours waits for the dead directory. Its deadline is a matter of a
 # second, so this looks more often than `within` does.
 until_we_wait() {
     local queued
@@ -114,11 +114,20 @@ until_we_wait() {
 
 # bats test_tags=cgroups
 @test "dead tool: a script and its step run" {
-    cp "$LAB"/bin/fabric-policy* "$SHARE_ON_SERVER"
-    lab_plugin tool="$SHARE/fabric-policy"
+    cp "$LAB"/bin/{fabric-policy,libfabric-policy-preload.so} "$SHARE_ON_SERVER"
+    lab_plugin tool="$SHARE/fabric-policy" preload="$SHARE/libfabric-policy-preload.so"
     nfs_die "$SHARE"
     batch <<<'srun echo task ran'
     has "task ran"
+}
+
+# bats test_tags=cgroups
+@test "dead monitor and planner: a script and its step run, and the user hears" {
+    cp "$LAB"/bin/fabric-policy-{monitor,planner} "$SHARE_ON_SERVER"
+    lab_plugin libexec="$SHARE"
+    nfs_die "$SHARE"
+    batch <<<'srun echo task ran'
+    has "task ran" "did not start"
 }
 
 # bats test_tags=cgroups

@@ -45,10 +45,11 @@ setup_file() {
     [ -n "${LAB_ISOLATED:-}" ] && command -v slurmdbd mariadbd >/dev/null || return 0
     lab_create
     start_slurmdbd
-    MC_NODES=1 MC_CONF="AccountingStorageType=accounting_storage/slurmdbd
+    MC_NODES=2 MC_CONF="AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1
 AccountingStoragePass=$LAB/dbd/munge" lab_start
     lab_omnipath n1 8
+    lab_omnipath n2 1
     as_user env PSM2_DEVICES=self,shm,hfi srun "${UNFIT[@]}" true
     as_user env PSM2_DEVICES=self,shm,hfi srun "${UNFIT[@]}" false || true
     as_user env PSM2_DEVICES=self,shm,hfi srun "${UNFIT[@]}" sleep 60 3>&- &
@@ -109,4 +110,19 @@ outcomes() {
     SLURM_CONF=$LAB/down.conf run -0 --separate-stderr fabric-policy audit --summary --format json "$LAB/saved"
     is "$(json '.total.mpi_known.fitted.jobs, .outcomes_from_sacct')" "4 0"
     [[ $stderr == *"sacct failed: "*"Connection refused"* ]]
+}
+
+step_ended_with() {
+    [ "$(sacct -nP -j "$1.0" -o State,ExitCode)" = "$2" ]
+}
+
+@test "when one node refuses, accounting has its status, and no slurmstepd stays" {
+    for kill_on_bad_exit in 0 1; do
+        run as_user env PSM2_DEVICES=self,shm,hfi srun --kill-on-bad-exit=$kill_on_bad_exit \
+            --mpi=pmix -N2 --ntasks-per-node=5 mpitest
+        has "fabric-policy: n2: refused"
+        id=$(jq -s 'map(.job) | max' "$LAB/log/n2.jsonl")
+        eventually step_ended_with "$id" "FAILED|78:0"
+        eventually not pgrep -f "^slurmstepd: \[$id\.0\]" >/dev/null
+    done
 }

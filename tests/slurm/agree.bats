@@ -27,19 +27,6 @@ srun_seeing() {
     run unshare --mount bash -c 'mount --bind "$1" "$2" && as_user srun "${@:3}"' - "$@"
 }
 
-# on_node NODE COMMAND...: run it in the node's mount namespace.
-on_node() {
-    [ -n "${LAB_ISOLATED:-}" ] || skip "needs namespaces, to give a node other files"
-    nsenter --mount --target "$(cat "$LAB/slurm/$1/slurmd.pid")" "${@:2}"
-}
-
-# A step has run on both nodes, so that they have memos. Its records are dropped.
-warm_up() {
-    job srun -N2 true
-    eventually no_jobs
-    rm "$LAB"/log/*
-}
-
 @test "nodes open none of the files that srun examined, and tasks inherit nothing of the hand-over" {
     two_endpoints
     echo 'btl = ^tcp' >site.params
@@ -118,7 +105,7 @@ warm_up() {
     job srun "${CROWDED[@]}" mpitest
     mpi_ran cm 5x1 5x1
     agreed
-    has "n2: warning: the node's fabric is slow to answer"
+    has "n2: warning: the node's fabric did not answer within 1000 ms, so the plan is for the fabric as it was last read"
     is "$(log .missed)" '["node"] null'
 }
 

@@ -8,11 +8,7 @@ OMPI=--fabric-policy=stack=openmpi-4.1
 
 # Job 1 fits, 2 is adjusted, 3 is refused; observe flags 4, which fails, and 5.
 setup_file() {
-    if [ -n "${LAB_ISOLATED:-}" ]; then
-        mkdir -p "$BATS_FILE_TMPDIR"/n{1,2}/dev
-        ln -s /dev/shm/syslog "$BATS_FILE_TMPDIR/n1/dev/log"
-        export MC_FAKE=$BATS_FILE_TMPDIR
-    fi
+    give_n1_syslog
     start_cluster
     [ -n "${LAB:-}" ] || return 0
     lab_omnipath n1 8
@@ -23,6 +19,7 @@ setup_file() {
     as_user srun -N2 --ntasks-per-node=5 $OMPI,observe false || true
     as_user srun -N2 --ntasks-per-node=5 $OMPI,observe true
     eventually no_jobs
+    eventually not ours
     export SAVED=$LAB/saved
     cp -r "$LAB/log" "$SAVED"
 }
@@ -51,19 +48,10 @@ setup_file() {
 }
 
 @test "syslog carries the same record, exec's is marked as the user's word, and audit reads both" {
-    [ -n "${MC_FAKE:-}" ] || skip "needs namespaces, to give a node a /dev/log"
-    /usr/bin/python3 -uc '
-import os, socket
-listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-listener.bind("/dev/shm/syslog")
-os.chmod("/dev/shm/syslog", 0o666)
-while True:
-    print(listener.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
-    export HELPER_PID=$!
-    eventually test -S /dev/shm/syslog
+    listen_to_syslog
     echo "audit: {file: $LAB/log/%n.jsonl}" >"$LAB/policy.yaml"
     batch -w n1 -n2 <<<'mpirun fabric-policy exec -- true'
-    grep -qF "]: $(head -n1 "$LAB/log/n1.jsonl")" "$BATS_TEST_TMPDIR/syslog"
-    run -0 fabric-policy audit "$BATS_TEST_TMPDIR/syslog" "$LAB/log"
+    grep -qF "]: $(head -n1 "$LAB/log/n1.jsonl")" "$SYSLOG"
+    run -0 fabric-policy audit "$SYSLOG" "$LAB/log"
     is "$(count '\.batch ') $(count "\.exec .*the user's word")" "1 1"
 }

@@ -20,6 +20,14 @@ teardown_file() {
 }
 
 setup() {
+    cluster_setup
+}
+
+teardown() {
+    cluster_teardown
+}
+
+cluster_setup() {
     need slurmctld "$BUILD/tests/lab/mpitest"
     PATH=$LAB/bin:$PATH
     rm -rf "$LAB"/log/* "$LAB"/policy.* "$LAB"/home/slurm-*.out "$LAB"/state/n[0-9]*.*
@@ -34,13 +42,14 @@ no_jobs() {
     [ -z "$(squeue -h)" ]
 }
 
-# Whatever a test did, no node is drained and no sanitizer has spoken.
-teardown() {
+# Whatever a test did, no node is drained, no process of ours stays, and no sanitizer has spoken.
+cluster_teardown() {
     [ -n "${LAB:-}" ] || return 0
     [ -z "${HELPER_PID:-}" ] || kill "$HELPER_PID"
     mend_files
     scancel --partition main
     eventually no_jobs
+    eventually not ours >/dev/null
     ! cat "$LAB"/home/sanitizer.* 2>/dev/null || { rm "$LAB"/home/sanitizer.* && return 1; }
     is "$(sinfo -h -R)" ""
 }
@@ -58,6 +67,65 @@ job() {
     else
         run without_word_of_queue as_user "$@"
     fi
+    eventually is_at_rest
+}
+
+# ours [NAME]: the ids of this cluster's monitors and planners, or of one kind.
+# shellcheck disable=SC2120 # tests give the name
+ours() {
+    pgrep -f "^$LAB/[a-z]*/fabric-policy-${1:-(monitor|planner)}"
+}
+
+# Nothing waits for a step's records, but tests read them: whether all of our processes
+# are asleep, and were a moment ago.
+is_at_rest() {
+    local before files
+    mapfile -t files < <(ours | sed 's|.*|/proc/&/status|')
+    [ ${#files[@]} != 0 ] || return 0
+    before=$(grep -hsE '^State|ctxt_switches' "${files[@]}") &&
+        [[ $before != *running* && $(grep -hsE '^State|ctxt_switches' "${files[@]}") == "$before" ]]
+}
+
+# on_node NODE COMMAND...: run it in the node's mount namespace.
+on_node() {
+    [ -n "${LAB_ISOLATED:-}" ] || skip "needs namespaces, to give a node other files"
+    nsenter --mount --target "$(cat "$LAB/slurm/$1/slurmd.pid")" "${@:2}"
+}
+
+# warm_up [SRUN-OPTION... PROGRAM]: a step has run on both nodes, so that they have memos.
+# Its records are dropped.
+warm_up() {
+    job srun -N2 "${@:-true}"
+    eventually no_jobs
+    rm "$LAB"/log/*
+}
+
+# listen_to_syslog: collect n1's syslog in $SYSLOG. The file's setup calls give_n1_syslog.
+listen_to_syslog() {
+    [ -n "${MC_FAKE:-}" ] || skip "needs namespaces, to give a node a /dev/log"
+    SYSLOG=$BATS_TEST_TMPDIR/syslog
+    rm -f /dev/shm/syslog
+    /usr/bin/python3 -uc '
+import os, socket
+listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+listener.bind("/dev/shm/syslog")
+os.chmod("/dev/shm/syslog", 0o666)
+while True:
+    print(listener.recv(1 << 20).decode())' >"$SYSLOG" 3>&- &
+    export HELPER_PID=$!
+    eventually test -S /dev/shm/syslog
+}
+
+give_n1_syslog() {
+    [ -n "${LAB_ISOLATED:-}" ] || return 0
+    mkdir -p "$BATS_FILE_TMPDIR"/n{1,2}/dev
+    ln -s /dev/shm/syslog "$BATS_FILE_TMPDIR/n1/dev/log"
+    export MC_FAKE=$BATS_FILE_TMPDIR
+}
+
+# admin_heard TEXT: in n1's log, or in syslog if that is listened to.
+admin_heard() {
+    eventually grep -q "$1" "$LAB/slurm/n1/slurmd.log" "${SYSLOG:-/dev/null}"
 }
 
 # recorded_status: the worst status of the ended steps of all running jobs, as a shell gives it.
@@ -100,6 +168,7 @@ batch() {
     { echo '#!/bin/bash' && cat; } >script.sh
     id=$(as_user sbatch --parsable "$@" script.sh)
     eventually no_jobs
+    eventually is_at_rest
     output=$(cat slurm-"$id"*.out)
     status=$(scontrol show job "$id" | grep -m1 -oP ' ExitCode=\K[0-9]+')
 }
@@ -132,52 +201,6 @@ mpitest_stack() {
 # tally: the distinct lines of $output, with their counts, less the plugin's messages.
 tally() {
     grep -v '^fabric-policy: ' <<<"$output" | LC_ALL=C sort | uniq -c | sed 's/^ *//' | paste -sd,
-}
-
-# hinder PROGRAM ARG...: start stall or slow, until mend_files or the test's end.
-hinder() {
-    local ready fifo=$BATS_TEST_TMPDIR/ready.$RANDOM
-    need_root
-    mkfifo "$fifo"
-    "$LAB/bin/$1" "${@:2}" >"$fifo" 3>&- &
-    read -r ready <"$fifo" || skip "the kernel has no fanotify permission events"
-    HINDERERS+=($!)
-    is "$ready" ready
-}
-
-# stall FILE: opening it hangs.
-stall() {
-    hinder stall "$1"
-}
-
-# slow FILE MILLISECONDS [SKIP [COUNT]]: see slow.c.
-slow() {
-    hinder slow "$@"
-}
-
-mend_files() {
-    [ -n "${HINDERERS[*]:-}" ] || return 0
-    kill "${HINDERERS[@]}"
-    wait "${HINDERERS[@]}" || true
-    HINDERERS=()
-}
-
-# settle FILE...: make them look as if they were saved long ago.
-settle() {
-    touch -d '1 hour ago' "$@"
-}
-
-# give_user_a_shell: on the nodes, let the jobs' user log in, with the lab's home directory.
-# Slurm reads the login environment for sbatch --export=NAME, and later releases hold the job
-# if that fails. Only the nodes' own mount namespaces see the change.
-give_user_a_shell() {
-    local file
-    [ -n "${LAB_ISOLATED:-}" ] || return 0
-    awk -F: -v OFS=: -v home="$LAB/home" '$1 == "nobody" { $6 = home; $7 = "/bin/sh" } 1' /etc/passwd |
-        install -m 644 /dev/stdin "$LAB/passwd"
-    for file in "$LAB"/slurm/n*/slurmd.pid; do
-        nsenter --mount --target "$(<"$file")" mount --bind "$LAB/passwd" /etc/passwd
-    done
 }
 
 # stepd_of JOB: the id of its first step's slurmstepd in this cluster.

@@ -6,7 +6,7 @@ load cluster
 @test "doctor passes a plugstack.conf if, and only if, the policy reaches a task" {
     local conf=$LAB/slurm/plugstack.conf line format expected
     lab_policy <<<'rules: [{env: {force: {UCX_MARK: seen}}}]'
-    line="$LAB/bin/fabric_policy.so sysroot=$LAB/nodes/%n state=$LAB/state policy=$LAB/policy.yaml"
+    line="$LAB/bin/fabric_policy.so libexec=$LAB/bin sysroot=$LAB/nodes/%n state=$LAB/state policy=$LAB/policy.yaml"
     echo "optional $line" >"$LAB/slurm/ours.conf"
     while IFS='|' read -r expected format; do
         # shellcheck disable=SC2059 # the format is the case

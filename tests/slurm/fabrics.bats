@@ -61,21 +61,20 @@ sees() {
 @test "libibverbs is asked in a child and only when needed, so one that hangs costs only its answer" {
     only
     verbs_port "$ROOT" mlx5_0 mlx5_core
-    rm -f "$LAB/state/copy_on_fork"
     stall "$(readlink -f "$(cc -print-file-name=libibverbs.so.1)")"
     job srun -w n1 true
-    run -1 grep "libibverbs gave no answer" "$LAB/slurm/n1/slurmd.log"
+    run -1 grep "libibverbs did not answer" "$LAB/slurm/n1/slurmd.log"
     is "$(sees mpich 1 IBV_FORK_SAFE)" 1
-    grep "libibverbs gave no answer" "$LAB/slurm/n1/slurmd.log"
+    grep "libibverbs did not answer" "$LAB/slurm/n1/slurmd.log"
 }
 
 @test "the kernel's answer about copy-on-fork is remembered" {
     only
     verbs_port "$ROOT" mlx5_0 mlx5_core
-    sees mpich 1 PATH
-    grep -qaE "^(yes|no) $(uname -r) " "$LAB/state/copy_on_fork"
-    sed -i 's/^no \(.*\)$/yes \1/' "$LAB/state/copy_on_fork"
-    is "$(sees mpich 1 IBV_FORK_SAFE)" ""
+    before=$(sees mpich 1 IBV_FORK_SAFE)
+    stall "$(readlink -f "$(cc -print-file-name=libibverbs.so.1)")"
+    is "$(sees mpich 1 IBV_FORK_SAFE)" "$before"
+    is "$(log '"\(.missed):\(.inputs.node.copy_on_fork | type)"')" "null:boolean null:boolean"
 }
 
 @test "Aries: the MDD budget, and refusal without keys" {

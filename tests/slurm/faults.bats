@@ -86,7 +86,7 @@ private_default_log() {
 
 @test "a sysfs file that blocks, on a node that has never read it" {
     stall "$LAB/nodes/n1/sys/class/infiniband/hfi1_0/nctxts"
-    follows_on_error "could not be read within 1000 ms"
+    follows_on_error "fabric did not answer within 1000 ms"
 }
 
 @test "a program that is a FIFO or is truncated fails by itself, and not in the plugin" {

@@ -81,7 +81,7 @@ launch() {
             --slurpfile records <(cat "$LAB"/log/*.jsonl)
     } >"$BATS_TEST_TMPDIR/seen"
     sed -E "s|$LAB|LAB|g; s/[0-9a-f]{16}-?[0-9a-f]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/KEY/g
-        s/(_TOLD=)[0-9a-f,]+/\1HASH/" \
+        s/(_TOLD=|_RECORDS=)[0-9a-f,]+/\1HASH/" \
         "$BATS_TEST_TMPDIR/seen" | golden "launches/$name"
 }
 

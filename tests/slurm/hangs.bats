@@ -9,28 +9,8 @@ OMPI=--fabric-policy=stack=openmpi-4.1
 UNKILLABLE=5
 
 setup_file() {
-    if [ -n "${LAB_ISOLATED:-}" ]; then
-        mkdir -p "$BATS_FILE_TMPDIR/n1/dev"
-        ln -s /dev/shm/syslog "$BATS_FILE_TMPDIR/n1/dev/log"
-        export MC_FAKE=$BATS_FILE_TMPDIR
-    fi
+    give_n1_syslog
     MC_CONF="UnkillableStepTimeout=$UNKILLABLE" start_cluster
-}
-
-# Collect n1's syslog in $SYSLOG.
-listen_to_syslog() {
-    [ -n "${MC_FAKE:-}" ] || skip "needs namespaces, to give a node a /dev/log"
-    SYSLOG=$BATS_TEST_TMPDIR/syslog
-    rm -f /dev/shm/syslog
-    /usr/bin/python3 -uc '
-import os, socket
-listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-listener.bind("/dev/shm/syslog")
-os.chmod("/dev/shm/syslog", 0o666)
-while True:
-    print(listener.recv(1 << 20).decode())' >"$SYSLOG" 3>&- &
-    export HELPER_PID=$!
-    eventually test -S /dev/shm/syslog
 }
 
 # A step that needs the BTL dropped. Its output says whether it was.
@@ -47,10 +27,6 @@ policy_was_read() {
     rm "$LAB"/log/*
 }
 
-admin_heard() {
-    grep -q "$1" "$LAB/slurm/n1/slurmd.log" || fail "slurmd's log lacks: $1"
-}
-
 @test "with every file dead, steps start and end in every mode, and nothing drains" {
     mkdir -m 755 "$LAB/policy.d"
     echo 'messages: normal' >"$LAB/policy.d/site.yaml"
@@ -59,7 +35,7 @@ admin_heard() {
         settle "$LAB/policy.yaml" "$LAB/policy.d/site.yaml"
         job srun -w n1 true
         eventually no_jobs
-        for file in "$LAB"/{policy.yaml,policy.d/site.yaml,log/n1.jsonl,state/ledger,bin/fabric-policy}; do
+        for file in "$LAB"/{policy.yaml,policy.d/site.yaml,log/n1.jsonl,state/ledger,bin/libfabric-policy-preload.so}; do
             stall "$file"
         done
         job srun -w n1 $OMPI echo ran
@@ -116,7 +92,7 @@ admin_heard() {
         stall "$LAB/$file"
         job srun -w n1 printenv FROM_DROP_IN
         is "$status $(tally)" "0 1 kept"
-        has "did not answer within 800 ms, so the last good one is used"
+        has "did not answer within 1000 ms, so the last good one is used"
         mend_files
     done
     is "$(log .missed)" '["policy"] ["policy"]'
@@ -165,13 +141,13 @@ admin_heard() {
     is "$(tally)" "1 btl=^openib,ofi"
 }
 
-@test "a ledger or a tool that hangs costs only its own part" {
+@test "a ledger that hangs costs only its own part" {
     lab_policy <<<'mpirun: agent'
     policy_was_read
     stall "$LAB/state/ledger"
     crowded_step
     is "$status $(tally) $(log .missed)" '0 1 btl=^openib,ofi ["ledger"]'
-    has "ledger did not answer in time"
+    has "ledger did not answer within 1000 ms"
 }
 
 @test "a state directory that hangs costs only the memos" {
@@ -181,27 +157,41 @@ admin_heard() {
     is "$status $(tally)" "0 1 btl=^openib,ofi"
 }
 
-helper_of_n1() {
-    for pid in $(pgrep -x fabric-policy -u 0 -P 1); do
-        if grep -qs "$LAB/" "/proc/$pid/maps"; then echo "$pid"; fi
-    done | grep .
+# planner_waits: a step on n1 whose planner waits for the program's files.
+planner_waits() {
+    cp "$(type -P echo)" slow-echo
+    stall slow-echo
+    as_user srun -w n1 -n2 ./slow-echo ran >waiter.out 2>&1 &
+    WAITER=$!
+    eventually pgrep -f "^$LAB/bin/fabric-policy-planner read"
 }
 
-@test "a helper that is killed leaves the step to on_error, and a record in syslog" {
+@test "a planner or a monitor that is killed leaves the step to on_error, and a record in syslog" {
     listen_to_syslog
-    lab_policy <<<'busy_wait: 40'
-    as_user env PSM2_DEVICES=self,shm,hfi srun -w n1 -n8 --fabric-policy=stack=mpich sleep 100 >/dev/null 2>&1 &
-    eventually logged 1
-    eventually not helper_of_n1
-    as_user env PSM2_DEVICES=self,shm,hfi srun -w n1 -n2 --fabric-policy=stack=mpich echo ran >waiter.out 2>&1 &
-    waiter=$!
-    kill -KILL "$(eventually helper_of_n1)"
-    wait "$waiter"
-    output=$(cat waiter.out)
-    is "$(count '^ran$') $(count 'runs untouched: .*helper process failed')" "2 1"
-    grep -q 'helper process failed' "$SYSLOG"
+    for victim in 'planner node' monitor; do
+        planner_waits
+        kill -KILL "$(pgrep -o -f "^$LAB/bin/fabric-policy-$victim")"
+        eventually grep -q 'runs untouched: .*planner' waiter.out
+        mend_files
+        wait "$WAITER"
+        is "$(grep -c '^ran$' waiter.out)" 2
+    done
+    run -0 fabric-policy audit --format json "$SYSLOG"
+    is "$(json .error)" "the plugin's planner gave no answer the plugin's planner gave no answer"
 }
 
-not() {
-    ! "$@"
+@test "a monitor or a planner that is missing or hung leaves the step to on_error" {
+    for program in monitor planner; do
+        for fault in stall deny; do
+            $fault "$LAB/bin/fabric-policy-$program"
+            job srun -w n1 --fabric-policy=explain echo ran
+            is "$status $(count '^ran$') $(count 'runs untouched: .* did not start')" "0 1 1"
+            mend_files
+        done
+    done
+    lab_plugin libexec=/nonexistent on_error=refuse
+    job srun -w n1 echo ran
+    is "$status $(count '^ran$')" "78 0"
+    run -1 fabric-policy doctor
+    has "no step can be planned without /nonexistent/fabric-policy-monitor"
 }

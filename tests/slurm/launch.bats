@@ -12,7 +12,7 @@ OMPI=--fabric-policy=stack=openmpi-4.1
     is "$(count '^fabric-policy: n1: shared contexts') $(count '^fabric-policy: n2')" "1 1"
 }
 
-@test "the helper is reaped before the tasks start, as Slurm would pause over it" {
+@test "slurmstepd is left with no child, as Slurm would pause over it" {
     library "$LAB/bin/witness.so" -I"${MC_PREFIX:-/usr}/include" <<'END'
 #include <slurm/spank.h>
 #include <sys/wait.h>
@@ -122,6 +122,51 @@ END
     lab_plugin max_mode=observe
     job srun --fabric-policy=adjust echo ran
     is "$status $output $(log .verdict)" "0 ran refuse"
+}
+
+@test "max_mode=off undoes what a job has inherited" {
+    batch -N2 --ntasks-per-node=8 <<'END'
+: mpirun
+printenv OMPI_MCA_btl LD_PRELOAD >inherited
+export -p >exported
+END
+    is "$(wc -l <inherited)" 2
+    lab_plugin max_mode=off
+    rm "$LAB"/log/*
+    show='env | grep -E "^(OMPI_MCA_btl=|FABRIC_POLICY|.*LD_PRELOAD)"; echo ran'
+    job bash -c ". ./exported; unset \${!SLURM_J@} \${!SLURM_N@} \${!SLURM_T@}; srun -n1 sh -c '$show'; sbatch -QW -o child.out --wrap '$show'"
+    is "$output $(cat child.out) [$(ls "$LAB/log")]" "ran ran []"
+}
+
+@test "one monitor is root; the planner is neither root nor the user, and has no other's id" {
+    need_root
+    for _ in 1 2; do as_user srun -w n1 $OMPI sleep 100 >/dev/null 2>&1 & done
+    eventually logged 2
+    eventually is_at_rest
+    is "$(ps -o uid= -p "$(ours monitor | paste -sd,)" | xargs)" "0 0"
+    run -0 ps -o uid=,gid=,nlwp= -p "$(ours planner | paste -sd,)"
+    is "$(awk -v user="$(id -u nobody)" '$1 != 0 && $1 != user && $1 == $2 && $3 == 1' <<<"$output" | sort -u | wc -l)" 2
+    for pid in $(ours planner); do
+        run -0 cat "/proc/$pid/status"
+        has $'NoNewPrivs:\t1' $'CapEff:\t0000000000000000'
+        job kill -0 "$pid"
+        has "not permitted"
+    done
+}
+
+@test "the user cannot look into the reader that has the user's id" {
+    cp "$(type -P true)" slow-true
+    stall slow-true
+    as_user srun -w n1 ./slow-true >/dev/null 2>&1 &
+    reader=$(eventually pgrep -u nobody -f "^$LAB/bin/fabric-policy-planner read")
+    job cat "/proc/$reader/maps"
+    has "Permission denied"
+}
+
+@test "no memo is for users to read" {
+    need_root
+    job srun -w n1 true
+    is "$(stat -c '%U %a' "$LAB"/state/n1.policy.* "$LAB"/state/n1.* | sort -u)" "root 600"
 }
 
 @test "rules see the real user, group, node, partition and program" {

@@ -64,6 +64,7 @@ teardown_file() {
     job srun -N2 --ntasks-per-node=9 $OMPI true
     job env PSM2_DEVICES=self,shm,hfi srun -w n1 -n40 $OMPI true
     echo 32x >"$LAB/nodes/n2/sys/class/infiniband/hfi1_0/nctxts"
+    rm "$LAB/state/n2.node" # or else the step would be planned from the memo
     job srun -w n2 $OMPI true
     lab_omnipath n2 8:0:down
     collect
@@ -84,7 +85,7 @@ Steps a minute, by verdict: 6 3
 Refusals a minute, by code: 1 1
 The ten fullest ports: 2 0
 Faults a minute: 1 1
-Faults a minute: 1 0
+Faults a minute: 1 1
 Policies: 1 1
 Ports that are down: 1 1
 END

@@ -89,7 +89,7 @@ END
 @test "the agent is not set where the tool is missing" {
     lab_policy <<<'mpirun: agent'
     lab_plugin tool=/nonexistent
-    batch -N2 --ntasks-per-node=5 <<<'echo "[$OMPI_MCA_orte_fork_agent] $OMPI_MCA_btl"'
+    batch -N2 --ntasks-per-node=5 <<<'echo "[$LD_PRELOAD] $OMPI_MCA_btl"'
     has "using batch_env instead" "[] ^openib,ofi"
 }
 

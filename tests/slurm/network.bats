@@ -42,9 +42,9 @@ sends() {
         until rm started 2>/dev/null; do sleep 0.1; done
         timeout 30 srun echo woken'
     job salloc -w n2 -n1 sh -c "$steps"
-    has "step creation temporarily disabled" woken
+    has "Step created for" woken
     batch -w n2 -n1 <<<"$steps"
-    has "step creation temporarily disabled" woken
+    has "Step created for" woken
 }
 
 @test "rsh runs a command on the node, as the caller and without the caller's environment" {

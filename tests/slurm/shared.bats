@@ -62,7 +62,6 @@ has_free() {
 }
 
 @test "a claim that never becomes use refuses nobody" {
-    lab_policy <<<'busy_wait: 1'
     hold 8
     job srun --mpi=pmix -w n1 -n2 mpitest noinit
     is "$status $output" "0 "
@@ -72,7 +71,7 @@ has_free() {
 
 @test "nor does that of a suspended job, or of a script under stack.modules" {
     need_root
-    lab_policy <<<'{busy_wait: 1, stack: {modules: {"site-mpi/*": mpich}}}'
+    lab_policy <<<'{stack: {modules: {"site-mpi/*": mpich}}}'
     hold 8
     scontrol suspend "$HOLDER"
     job srun --mpi=pmix -w n1 -n8 mpitest
@@ -85,16 +84,24 @@ has_free() {
     is "$status $(count 'ok finalize')" "0 1"
 }
 
-@test "a step waits for a young claim, and runs as soon as that is given up" {
-    lab_policy <<<'busy_wait: 40'
+@test "no step waits for another's claim, whatever the policy's busy_wait says" {
+    lab_policy <<<'busy_wait: 600'
     hold 8
-    as_user srun -w n1 -n2 $MPICH touch waited &
-    waiter=$!
-    sleep 1
-    [ ! -e waited ]
-    scancel "$HOLDER"
-    wait "$waiter"
-    [ -e waited ]
+    job srun -w n1 -n2 $MPICH echo ran
+    is "$status $(tally) $(claimed)" "0 2 ran 8"
+}
+
+# Each fills the card. A wait would hold the second until the first needs it.
+@test "a short step runs before a slow starter opens its contexts, and both finish" {
+    printf '#!/bin/sh\nuntil [ -e go ]; do sleep 0.1; done\nexec "$@"\n' >late && chmod 755 late
+    rm -f go
+    as_user srun --mpi=pmix -w n1 -n8 --fabric-policy=stack=openmpi-4.1 ./late mpitest >slow.out 2>&1 &
+    slow_starter=$!
+    eventually has_claimed 8
+    job srun --mpi=pmix -w n1 -n8 mpitest
+    touch go
+    wait "$slow_starter"
+    is "$status $(count 'ok finalize') $(grep -c 'ok finalize' slow.out)" "0 1 1"
 }
 
 @test "a step shares what is left beside one that has not opened its contexts yet" {
@@ -103,19 +110,17 @@ has_free() {
     is "$(tally)" "4 2"
 }
 
-@test "of racing MPI jobs, those that fit run, and the others get a clean 75" {
-    lab_policy <<<'{busy_wait: 40, omnipath: {max_ranks_per_context: 1, ofi_btl: drop}}'
-    for i in $(seq 12); do
-        (
-            as_user srun --mpi=pmix -w n1 -n2 mpitest nowin until=over >"$BATS_TEST_TMPDIR/$i.out" 2>&1
-        ) && echo 0 >>statuses || echo $? >>statuses &
+@test "of MPI jobs that come one after another, those that fit run, and the others get a clean 75" {
+    lab_policy <<<'omnipath: {max_ranks_per_context: 1, ofi_btl: drop}'
+    for free in 6 4 2 0; do
+        as_user srun --mpi=pmix -w n1 -n2 mpitest nowin until=over >/dev/null 2>&1 &
         pids+=($!)
+        eventually has_free $free
     done
-    eventually logged 12
+    job srun --mpi=pmix -w n1 -n2 mpitest nowin
     touch over
-    wait "${pids[@]}"
-    output=$(cat statuses)
-    is "$(tally) $(lab_peak n1)" "4 0,8 75 peak=8 share=1 denied=0"
+    for pid in "${pids[@]}"; do wait "$pid"; done
+    is "$status $(lab_peak n1)" "75 peak=8 share=1 denied=0"
 }
 
 @test "steps one after another each find the card free" {
@@ -131,7 +136,9 @@ has_free() {
 
 @test "users can neither read, lock nor replace the ledger" {
     need_root
-    job srun true
+    job srun -w n1 true
+    chmod 644 "$LAB/state/ledger"
+    job srun -w n1 true
     for command in "cat $LAB/state/ledger" "flock $LAB/state/ledger true" "rm -f $LAB/state/ledger"; do
         job sh -c "$command"
         has "Permission denied"

@@ -11,6 +11,11 @@ PartitionName=fat Nodes=n[3-4]
 PartitionName=open Nodes=n[1-2]' start_cluster
 }
 
+setup() {
+    cluster_setup
+    lab_plugin "tool=$LAB/bin/fabric-policy"
+}
+
 unlike_nodes() {
     CORES=4 lab_omnipath n1 4
     CORES=4 lab_omnipath n2 4

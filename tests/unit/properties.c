@@ -161,7 +161,8 @@ static struct rank last_rank(const struct plan *plan)
 {
     const int64_t local = plan->step->local_ranks - 1;
 
-    return (struct rank){local, local, plan_pick_port(plan, local, NULL)};
+    return (struct rank){local, local,
+                         .port = plan_pick_port(plan, local, NULL)};
 }
 
 static const char *text_of(const struct scene *s, const struct plan *plan)

@@ -22,7 +22,7 @@ def vary_hardware(rng: random.Random, mpi: str) -> Case:
 def vary_launch(rng: random.Random, case: Case) -> None:
     case.nodes = rng.choice([1, 2, 2])
     kinds = ["srun"] * 6 + ["farm"] * 2 + ["mpirun-exec", "mpirun-preload", "srun-preload"]
-    if MPIS[case.mpi].family != "mpich":  # whose mpiexec has no hook; --launcher sweeps that
+    if MPIS[case.mpi].family != "mpich":  # --launcher sweeps its mpiexec
         kinds += ["mpirun"] * 2
     kind = rng.choice(kinds)
     if kind == "farm":

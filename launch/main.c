@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* fabric-policy-planner. It is no command for people: the plugin, the monitor
+ * and the preloaded library start it, and it links no more than they need. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+
+#include "launch.h"
+#include "rank/exec.h"
+
+/* The words that preload/preload.c gives, which `fabric-policy` takes too:
+ * exec --loaded|--linked FILE --preloaded LIST -- PROGRAM */
+enum { KIND = 2, MPI, PRELOADED = 5, PROGRAM = 7, WORDS_OF_LIBRARY };
+
+static int serve_library(struct arena *arena, char **argv)
+{
+    struct exec exec = {.preloaded = argv[PRELOADED]};
+
+    if (text_equal(argv[KIND], "--linked"))
+        exec.linked_mpi = argv[MPI];
+    else
+        exec.loaded_mpi = argv[MPI];
+    return exec_answer_library(
+        arena, &exec, (struct strings){(const char **)argv + PROGRAM, 1});
+}
+
+int main(int argc, char **argv)
+{
+    static struct arena arena;
+    const char *command = argc > 1 ? argv[1] : NULL;
+
+    /* Out of the job's cgroup, it is for nobody to trace. */
+    if (text_equal(command, "node") || text_equal(command, "read"))
+        prctl(PR_SET_DUMPABLE, 0);
+    signal(SIGCHLD, SIG_DFL);
+    if (text_equal(command, "node"))
+        return serve_node(&arena);
+    if (text_equal(command, "read"))
+        inputs_serve();
+    if (text_equal(command, "client"))
+        return serve_client(&arena);
+    if (text_equal(command, "exec") && argc == WORDS_OF_LIBRARY)
+        return serve_library(&arena, argv);
+    fputs(PLANNER_NAME
+          " is started by the plugin; see spank_fabric_policy(8)\n",
+          stderr);
+    return 2;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LAUNCH_RANK_RANK_H
+#define LAUNCH_RANK_RANK_H
+
+/* Planning from inside a job, as the user: for `exec`, `env` and the preload.
+ */
+
+#include "../launch.h"
+
+/* Reads the file of --node. Only the tool has one, as that may need hwloc. */
+typedef int node_file_f(struct arena *arena, const struct sources *sources,
+                        struct node *node, struct fp_error *err);
+
+struct in_job {
+    struct launch launch;
+    struct sources sources;
+    node_file_f *read_node_file;
+    const char *const *local_env; /* see launcher_local_env() */
+    bool has_plugin;              /* plugstack.conf has its line */
+    bool has_setup;               /* otherwise launch.error says why not */
+    const char *counts;           /* the value of COUNTS_VARIABLE, or NULL */
+};
+
+/* Find the site, and describe a step of `kind` in this process's environment.
+ * The caller has set `sources` and `read_node_file`. */
+void in_job_start(struct arena *arena, struct in_job *job, enum step_kind kind,
+                  struct strings argv);
+
+/* Read the policy and the node, and examine `program`. */
+int in_job_gather(struct in_job *job, struct program program);
+
+#endif

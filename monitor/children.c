@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+/* The monitor's children, and who each of them runs as. */
+#include <errno.h>
+#include <grp.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ipc/process.h"
+#include "monitor.h"
+
+/* A planner has an id that no account and no other planner has: this, plus its
+ * monitor's process id. So nobody can trace it or kill it, as the job's user
+ * might to dodge a refusal. The range is above those of SSSD and of systemd's
+ * containers, and systemd's "UIDS-GIDS" lists it as unused. */
+#define FIRST_PLANNER_ID 0x7f000000U
+
+/* A user namespace may have only the first 65,536 ids. That list has this one
+ * as unused too. */
+#define NAMESPACE_PLANNER_ID 65533U
+
+static id_t take_planners_group(void)
+{
+    const id_t id = FIRST_PLANNER_ID + (id_t)getppid();
+
+    if (setresgid(id, id, id) == 0)
+        return id;
+    if (errno != EINVAL || setgid(NAMESPACE_PLANNER_ID) < 0)
+        _exit(1);
+    return NAMESPACE_PLANNER_ID;
+}
+
+enum role { ROLE_PLANNER, ROLE_USER };
+
+/* The user's reader has the planner's group as its primary one, which keeps the
+ * user from tracing it (ptrace(2)): it is outside the job's cgroup. Where
+ * slurmd is not root, there is nobody else to be. */
+static void become(const struct identity *identity, enum role role)
+{
+    const size_t groups = role == ROLE_USER ? identity->gids.count : 0;
+    id_t id;
+
+    if (getuid() != 0)
+        return;
+    id = take_planners_group();
+    if (role == ROLE_USER)
+        id = identity->uid;
+    if (setgroups(groups, identity->gids.at) < 0 || setresuid(id, id, id) < 0)
+        _exit(1);
+}
+
+static _Noreturn void run_planner(const struct monitor *monitor, enum role role)
+{
+    const char *path = monitor->setup.planner;
+
+    become(&monitor->identity, role);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0
+        && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        execl(path, path, role == ROLE_USER ? "read" : "node", NULL);
+    _exit(1);
+}
+
+int start_planner(struct monitor *monitor, struct fp_error *err)
+{
+    const pid_t pid = process_fork(PLUGIN_FD, &monitor->planner_fd, err);
+
+    if (pid == 0)
+        run_planner(monitor, ROLE_PLANNER);
+    return pid < 0 ? -1 : 0;
+}
+
+/* True in the new reader, and false in the monitor. */
+static bool fork_reader(struct monitor *monitor)
+{
+    pid_t pid = -1;
+    int fd = -1;
+
+    if (!monitor->readers_have_ended && monitor->reader_count < MAX_READERS
+        && (pid = process_fork(-1, &fd, NULL)) == 0)
+        return true;
+    wire_send_fd(monitor->planner_fd, fd);
+    if (pid > 0) {
+        monitor->readers[monitor->reader_count++] = pid;
+        close(fd);
+    }
+    return false;
+}
+
+void start_root_reader(struct monitor *monitor)
+{
+    if (fork_reader(monitor))
+        reader_serve(PARENT_FD, read_as_root, monitor);
+}
+
+void start_user_reader(struct monitor *monitor)
+{
+    if (fork_reader(monitor))
+        run_planner(monitor, ROLE_USER);
+}
+
+/* Nothing is waited for, as a child on a dead server can outlast SIGKILL. From
+ * here on the kernel reaps children, so no id may be signalled again. */
+void end_readers(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->reader_count; i++)
+        kill(monitor->readers[i], SIGKILL);
+    monitor->reader_count = 0;
+    monitor->readers_have_ended = true;
+    signal(SIGCHLD, SIG_IGN);
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+}

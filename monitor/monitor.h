@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef MONITOR_MONITOR_H
+#define MONITOR_MONITOR_H
+
+/* The one process that a step has as root on each node. It starts the planner
+ * and its readers, and writes the audit log. It never sees the job's
+ * environment or command, and it treats the planner as a stranger. */
+
+#include <sys/types.h>
+
+#include "fabric_policy/setup.h"
+#include "ipc/messages.h"
+#include "ipc/reader.h"
+
+enum { MAX_READERS = 32 };
+
+struct monitor {
+    struct arena arena;
+    struct identity identity;
+    struct setup setup;
+    int planner_fd;
+    pid_t readers[MAX_READERS]; /* not yet reaped, so the ids are still ours */
+    size_t reader_count;
+    bool readers_have_ended;
+    const char *log_file; /* "" for none; NULL until the planner has said */
+    bool logs_to_syslog;
+};
+
+/* Tell slurmd's log, or syslog if slurmstepd is gone (main.c). */
+void note(const char *fmt, ...) PRINTF_LIKE(1);
+
+/* children.c */
+
+int start_planner(struct monitor *monitor, struct fp_error *err);
+
+/* Start a reader, and pass its socket to the planner. */
+void start_root_reader(struct monitor *monitor);
+void start_user_reader(struct monitor *monitor);
+void end_readers(struct monitor *monitor);
+
+/* Answer a query for the policy, the ledger or a memo (files.c). */
+read_f read_as_root;
+
+/* Check a record, and write it to syslog and to the file (log.c). */
+void log_record(struct arena *arena, const struct monitor *monitor,
+                const struct order *order);
+
+/* Whether `body` is one line of printable JSON: an object that is about the
+ * user `uid`, and has none of the members of a record's head (check.c). */
+bool body_is_sound(const char *body, uint32_t uid);
+
+#endif
