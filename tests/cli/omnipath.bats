@@ -456,8 +456,19 @@ END
     has "a card later than the CN5000 rules out sharing"
 }
 
-@test "storage adapters beside Omni-Path get no InfiniBand rule, unless the policy names that fabric" {
+@test "with InfiniBand beside Omni-Path, nothing chooses between them until the policy does" {
     node <<<'devices: [{name: hfi1_0, driver: hfi1, contexts: 8}, {name: mlx5_0, driver: mlx5}]'
+    for stack in openmpi-4.1 openmpi-5.0 mpich intelmpi unknown; do
+        plan - 2x200 stack=$stack
+        is "$stack $(verdict) $(json '[.env[] | select(.rule | test("^omnipath"))]')" "$stack allow []"
+    done
+    plan - 2x8 $OMPI OMPI_MCA_pml=cm
+    is "$(verdict) $(budget hfi1_contexts)" "adjust 8/16/8"
+    run fabric-policy doctor --node "$BATS_TEST_TMPDIR/node.yaml" --policy "$BATS_TEST_TMPDIR/policy.yaml"
+    has "this node has Omni-Path, and InfiniBand on mlx5_0" '"fabric: omnipath" or'
+    policy <<<'fabric: omnipath'
+    run fabric-policy doctor --node "$BATS_TEST_TMPDIR/node.yaml" --policy "$BATS_TEST_TMPDIR/policy.yaml"
+    lacks "and InfiniBand on"
     plan - 2x2 $OMPI
     is "$(json .fabric) $(var OMPI_MCA_pml)|$(var UCX_NET_DEVICES)" "omnipath ^ucx|"
     policy <<<'fabric: infiniband'

@@ -97,9 +97,33 @@ static bool counts_are_known(struct planner *p)
     return true;
 }
 
+/* Such a port may be for storage, or the card may be, and only the site knows.
+ * NULL if there is none, or if the site has said. */
+static const struct device *rival_port(const struct settings *settings,
+                                       const struct node *node)
+{
+    if (settings->fabric != FABRIC_AUTO)
+        return NULL;
+    FOR_EACH (port, node->devices)
+        if (device_fabric(port) == FABRIC_INFINIBAND
+            && port->state == PORT_ACTIVE && device_is_mellanox(port))
+            return port;
+    return NULL;
+}
+
+/* An MPI that has UCX prefers it on a Mellanox adapter (Open MPI's
+ * pml_ucx_component.c). Its other nodes may have that adapter alone. */
+static bool would_take_infiniband(const struct planner *p)
+{
+    static const struct access verbs = {LIB_UCX, {"verbs"}};
+
+    return rival_port(p->settings, p->node)
+           && mpi_use(p, &verbs).messages.library == LIB_UCX;
+}
+
 static void plan(struct planner *p)
 {
-    if (!may_be_mpi(p))
+    if (!may_be_mpi(p) || would_take_infiniband(p))
         return;
     if (step_gets(p->step, GETS_MPI_DEFAULTS)) {
         follow_site_provider(p);
@@ -142,11 +166,26 @@ static void check_leaks(struct health *health, const struct device *card)
                    larger(used, 0), card->contexts);
 }
 
+static void check_choice(struct health *health)
+{
+    const struct device *rival = rival_port(health->settings, health->node);
+
+    if (rival)
+        health_add(
+            health, HEALTH_WARN, "fabric",
+            "write \"fabric: omnipath\" or \"fabric: infiniband\" in the "
+            "policy",
+            "this node has Omni-Path, and InfiniBand on %s; an MPI that "
+            "takes InfiniBand by itself is not planned for",
+            rival->name);
+}
+
 static void check(struct health *health)
 {
     const int64_t cores = smaller(health->node->cores, MOST_USER_CONTEXTS);
     int64_t contexts = 0;
 
+    check_choice(health);
     FOR_EACH (card, health->node->devices) {
         if (device_fabric(card) != FABRIC_OMNIPATH
             || card->state != PORT_ACTIVE)
