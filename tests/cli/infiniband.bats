@@ -153,9 +153,13 @@ names() {
 
 @test "a healthy node is left alone, whatever its other ports" {
     for node in connectx6 roce; do
-        for stack in openmpi-4.1 openmpi-5.0 mpich unknown; do
+        for stack in openmpi-4.1 openmpi-5.0 mpich; do
             plan $node 64x64 stack=$stack
             is "$(verdict) $(json '[.env[] | .name + "=" + .value] + .warnings')" 'allow ["FI_PROVIDER=^psm3"]'
+        done
+        for stack in intelmpi mvapich unknown; do
+            plan $node 64x64 stack=$stack
+            is "$stack $(verdict) $(json '.env + .warnings')" "$stack allow []"
         done
     done
 }
@@ -276,7 +280,7 @@ names() {
 }
 
 @test "psm3 is kept off Mellanox cards, and elsewhere gets the local rank count" {
-    plan connectx6 2x4 stack=intelmpi FI_PROVIDER=^tcp
+    plan connectx6 2x4 stack=mpich FI_PROVIDER=^tcp
     is "$(var FI_PROVIDER)|$(var MPI_LOCALNRANKS)" "^tcp,psm3|"
     plan connectx6 2x4 stack=intelmpi FI_PROVIDER=psm3
     is "$(var FI_PROVIDER)|$(var MPI_LOCALNRANKS)" "|4"

@@ -12,23 +12,34 @@ static struct cause off_omni_path(void)
     return by_default("fabric", "MPI is not to use this node's Omni-Path card");
 }
 
-/* psm3 offers itself on any verbs adapter, and then fails to open an endpoint
- * on Mellanox's (libfabric's issue 6710). */
+/* Under these, psm3 can claim a Mellanox adapter and then fail to open an
+ * endpoint (libfabric's issues 6710 and 10873). Intel MPI without UCX runs well
+ * on it, and a program of no known MPI may append to FI_PROVIDER, as oneCCL
+ * does. */
+static bool is_misled_by_psm3(const struct planner *p)
+{
+    return p->confidence == STACK_SURE
+           && (p->stack->family == STACK_OPENMPI
+               || p->stack->family == STACK_MPICH);
+}
+
 void ib_steer_libfabric(struct planner *p)
 {
     const bool is_exclusion = list_is_exclusion(env_value(p, "FI_PROVIDER"));
     const bool asks_for_psm3 = mpi_asks_for_provider(p, "psm3");
+    const bool avoids_psm3 =
+        ib_all_ports(p, device_is_mellanox) && !asks_for_psm3;
 
     if (!may_have(p, HAS_LIBFABRIC) || !(is_exclusion || asks_for_psm3))
         return;
-    if (ib_all_ports(p, device_is_mellanox) && !asks_for_psm3)
+    if (avoids_psm3 && is_misled_by_psm3(p))
         env_exclude(
             p, "FI_PROVIDER", "psm3",
             by_default(
                 "infiniband.provider",
                 "libfabric's psm3 provider would claim the Mellanox adapter"));
-    else if (step_gets(p->step, GETS_LOCAL_RANKS) && stack_is_mpi(p->stack)
-             && tasks_are_ranks(p))
+    else if (!avoids_psm3 && step_gets(p->step, GETS_LOCAL_RANKS)
+             && stack_is_mpi(p->stack) && tasks_are_ranks(p))
         env_local_ranks(
             p, by_default("psm3.local_ranks",
                           "PSM3 sizes its queues by the local rank count"));
