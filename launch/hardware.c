@@ -22,8 +22,10 @@ static void wire_node(struct wire *wire, void *message)
     WIRE(wire, node->memory_mib);
     WIRE(wire, node->page_size);
     wire_bool(wire, &node->huge_pages);
+    WIRE(wire, node->kernel);
     WIRE(wire, node->ipoib);
     WIRE(wire, node->interfaces);
+    node->kernel[sizeof(node->kernel) - 1] = '\0';
     node->ipoib[sizeof(node->ipoib) - 1] = '\0';
     node->interfaces[sizeof(node->interfaces) - 1] = '\0';
     WIRE_LIST(wire, node->devices, wire_device);

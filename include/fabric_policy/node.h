@@ -76,7 +76,8 @@ struct node {
     int64_t memory_mib;
     int64_t page_size;
     bool huge_pages;
-    enum maybe copy_on_fork;
+    char kernel[16];         /* Linux's series, such as "5.14"; or "" */
+    enum maybe copy_on_fork; /* as libibverbs has it */
     char ipoib[256]; /* IPoIB interfaces joined by commas; "" if not known */
     /* Likewise all that TCP can use, on a node with several verbs ports. */
     char interfaces[512];

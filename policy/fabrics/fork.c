@@ -5,6 +5,7 @@
 #include "fabrics.h"
 
 #define RULE "fork_safety"
+#define FIRST_KERNEL_THAT_COPIES VERSION(5, 12, 0)
 
 static const char *const switches[] = {
     "IBV_FORK_SAFE",
@@ -31,6 +32,25 @@ static enum maybe copy_on_fork(struct planner *p)
     if (p->node->copy_on_fork == MAYBE_UNKNOWN)
         p->plan->verbs_wanted |= QUERY_COPY_ON_FORK;
     return p->node->copy_on_fork;
+}
+
+static bool kernel_is_old(const struct node *node)
+{
+    const int64_t series = version_parse(node->kernel, 0);
+
+    return series >= 0 && series < FIRST_KERNEL_THAT_COPIES;
+}
+
+/* What the kernel really does. libibverbs says no whenever netlink fails it
+ * (get_copy_on_fork() in ibdev_nl.c). MLNX_OFED 5.5 to 23.07 make it say yes on
+ * any kernel (nldev.c), though an old one may truly have the patches. */
+static enum maybe kernel_copies(struct planner *p)
+{
+    if (version_parse(p->node->kernel, 0) >= FIRST_KERNEL_THAT_COPIES)
+        return MAYBE_YES;
+    if (copy_on_fork(p) == MAYBE_YES && kernel_is_old(p->node))
+        return MAYBE_UNKNOWN;
+    return copy_on_fork(p);
 }
 
 static bool verbs_switch_is_set(const struct planner *p)
@@ -76,7 +96,7 @@ static void turn_on(struct planner *p)
     protect(p, "fork safety was asked for");
     if (!uses_verbs_switch(p))
         return;
-    if (copy_on_fork(p) == MAYBE_YES)
+    if (kernel_copies(p) == MAYBE_YES)
         plan_warn(p,
                   "this kernel copies registered pages on fork, so fork safety "
                   "is not needed and can only crash children that touch them");
@@ -92,15 +112,43 @@ static void turn_off(struct planner *p)
         env_replace(
             p, *name, NULL,
             by_default(RULE, "fork safety is off, and even 0 can mean on"));
-    if (may_use_rdma(p) && p->plan->fabric != FABRIC_OMNIPATH
-        && copy_on_fork(p) == MAYBE_NO)
+    if (!may_use_rdma(p) || p->plan->fabric == FABRIC_OMNIPATH)
+        return;
+    if (kernel_copies(p) == MAYBE_NO)
         plan_warn(
             p, "fork safety is off and this kernel does not copy registered "
                "pages on fork, so a program that forks can corrupt its data");
+    else if (kernel_is_old(p->node))
+        plan_warn(
+            p, "fork safety is off and this kernel may not copy registered "
+               "pages on fork, so a program that forks may corrupt its data");
 }
 
-/* PSM and PSM2 read none of the switches. Protection breaks the registration of
- * huge pages, and is not for a script, whose every command is a child. */
+/* The EFA provider aborts at a fork unless libibverbs says that the kernel
+ * copies, whatever the truth. */
+static void decide_for_efa(struct planner *p)
+{
+    if (copy_on_fork(p) != MAYBE_YES && !efa_conflict(p))
+        protect(p, "this kernel is not known to copy registered pages on fork");
+}
+
+/* Protection crashes a forked worker that reads its parent's buffers, so it is
+ * not set on a doubt. It also breaks the registration of huge pages. */
+static void decide_by_kernel(struct planner *p)
+{
+    const bool is_set = uses_verbs_switch(p) && verbs_switch_is_set(p);
+
+    if (kernel_copies(p) == MAYBE_YES && is_set)
+        plan_warn(p, "IBV_FORK_SAFE and RDMAV_FORK_SAFE are not needed on "
+                     "this kernel, and can crash forked children; "
+                     "--fabric-policy=fork=off unsets them");
+    if (kernel_copies(p) == MAYBE_NO && !is_set
+        && !(uses_verbs_switch(p) && p->node->huge_pages))
+        protect(p, "this kernel does not copy registered pages on fork");
+}
+
+/* PSM and PSM2 read none of the switches. Protection is not for a script, whose
+ * every command is a child. */
 static void decide(struct planner *p)
 {
     const enum fabric fabric = p->plan->fabric;
@@ -108,22 +156,10 @@ static void decide(struct planner *p)
     if (!may_use_rdma(p) || !step_gets(p->step, GETS_MPI_DEFAULTS)
         || fabric == FABRIC_OMNIPATH || fabric == FABRIC_TRUESCALE)
         return;
-    if (copy_on_fork(p) == MAYBE_YES) {
-        if (uses_verbs_switch(p) && verbs_switch_is_set(p))
-            plan_warn(p, "IBV_FORK_SAFE and RDMAV_FORK_SAFE are not needed on "
-                         "this kernel, and can crash forked children; "
-                         "--fabric-policy=fork=off unsets them");
-        return;
-    }
-    if (uses_verbs_switch(p) && (p->node->huge_pages || verbs_switch_is_set(p)))
-        return;
-    /* There the switch also turns off a fast path for GPU memory (libfabric's
-     * prov/cxi/src/cxip_info.c). */
-    if (fabric == FABRIC_SLINGSHOT && copy_on_fork(p) == MAYBE_UNKNOWN)
-        return;
-    if (fabric == FABRIC_EFA && efa_conflict(p))
-        return;
-    protect(p, "this kernel is not known to copy registered pages on fork");
+    if (fabric == FABRIC_EFA)
+        decide_for_efa(p);
+    else
+        decide_by_kernel(p);
 }
 
 static void check_switches(struct planner *p)
@@ -163,8 +199,22 @@ static void plan(struct planner *p)
         check_switches(p);
 }
 
+static void check(struct health *health)
+{
+    if (health->settings->fork_safety == FORK_AUTO
+        && (ON(health->fabric) & ON_VERBS) && kernel_is_old(health->node)
+        && health->node->copy_on_fork != MAYBE_NO)
+        health_add(health, HEALTH_WARN, "copy-on-fork",
+                   "if its vendor has added that, write \"fork_safety: keep\"; "
+                   "if not, \"on\"",
+                   "Linux %s may not copy registered pages on fork, and some "
+                   "drivers wrongly say that it does",
+                   health->node->kernel);
+}
+
 const struct fabric_ops fork_ops = {
     .fabrics = ON_VERBS | ON(FABRIC_EFA) | ON(FABRIC_SLINGSHOT)
                | ON(FABRIC_OMNIPATH) | ON(FABRIC_TRUESCALE),
     .plan = plan,
+    .check = check,
 };

@@ -19,6 +19,7 @@ static const struct field node_rows[] = {
     {NODE(memory_mib, NUMBER), .min = 1},
     {NODE(page_size, SIZE), .min = 1},
     {NODE(huge_pages, BOOL)},
+    {NODE(kernel, CHARS)},
     {NODE(copy_on_fork, MAYBE)},
     {NODE(ipoib, CHARS)},
     {NODE(interfaces, CHARS)},

@@ -108,6 +108,18 @@ static void read_huge_pages(const struct sysfs *fs)
     }
 }
 
+/* "5.14.0-427.el9.x86_64" */
+static void read_kernel(const struct sysfs *fs)
+{
+    const struct strings parts = text_split(
+        fs->arena,
+        sysfs_line(fs, sysfs_path(fs, "/proc/sys/kernel"), "osrelease"), ".-+");
+
+    if (parts.count > 1)
+        text_copy(fs->node->kernel, sizeof(fs->node->kernel),
+                  arena_printf(fs->arena, "%s.%s", parts.at[0], parts.at[1]));
+}
+
 /* UCX warns of a name in its list that it cannot use, and skips a bridge. */
 static bool serves_tcp(const struct sysfs *fs, const char *name)
 {
@@ -162,7 +174,7 @@ void sysfs_read_host(const struct sysfs *fs)
     const bool detailed = fs->depth == NODE_DETAILED;
     struct node *node = fs->node;
     bool needs_memory = detailed;
-    bool needs_huge_pages = detailed;
+    bool may_need_fork_safety = detailed;
 
     read_cpus(fs);
     if (detailed || node->devices.count > 1)
@@ -172,12 +184,14 @@ void sysfs_read_host(const struct sysfs *fs)
         if (device_is(device, "mlx4"))
             read_mtt(fs, device);
         needs_memory |= device_is(device, "mlx4");
-        needs_huge_pages |= device->contexts < 0;
+        may_need_fork_safety |= device->contexts < 0;
     }
     if (needs_memory)
         read_memory(fs);
-    if (needs_huge_pages)
+    if (may_need_fork_safety) {
         read_huge_pages(fs);
+        read_kernel(fs);
+    }
     if (detailed || node_has(node, FABRIC_INFINIBAND))
         read_ipoib(fs);
     if (node->devices.count > 1

@@ -26,6 +26,44 @@ forks() {
     warns "not needed"
 }
 
+# linux SERIES [COPY_ON_FORK [DRIVER]]
+linux() {
+    node <<<"{kernel: '$1', ${2:+copy_on_fork: $2,} devices: [{name: a, driver: ${3:-mlx5}}]}"
+}
+
+@test "a new kernel gets no protection whatever libibverbs says, but for EFA, which goes by that" {
+    linux 5.12 no
+    plan - 2x2 stack=mpich
+    is "$(forks)" ""
+    linux 5.12 no efa
+    plan - 2x2 stack=mpich
+    is "$(forks)" FI_EFA_FORK_SAFE=1
+}
+
+@test "an old kernel is protected only if it surely needs it, and its driver's yes is doubted" {
+    linux 5.4 no
+    plan - 2x2 stack=mpich
+    is "$(forks)" IBV_FORK_SAFE=1
+    for answer in yes ""; do
+        linux 5.4 "$answer"
+        plan - 2x2 stack=mpich
+        is "$(forks)" ""
+        plan - 2x2 stack=mpich IBV_FORK_SAFE=1
+        is "$(json .warnings)" "[]"
+        plan - 2x2 stack=mpich,fork=off
+        warns "may corrupt"
+        run fabric-policy doctor --node "$BATS_TEST_TMPDIR/node.yaml"
+        has "Linux 5.4 may not copy"
+    done
+}
+
+@test "the kernel's series is read from its release" {
+    verbs_port "$BATS_TEST_TMPDIR/root" mlx5_0 mlx5_core
+    put "$BATS_TEST_TMPDIR/root" proc/sys/kernel/osrelease=4.18.0-553.el8_10.x86_64
+    run -0 fabric-policy node --sysroot "$BATS_TEST_TMPDIR/root" --format json
+    is "$(json '.kernel | tojson')" '"4.18"'
+}
+
 @test "auto holds back where there are huge pages, and on Omni-Path" {
     kernel no mlx5 yes
     plan - 2x2 stack=mpich

@@ -64,7 +64,7 @@ sees() {
     stall "$(readlink -f "$(cc -print-file-name=libibverbs.so.1)")"
     job srun -w n1 true
     run -1 grep "libibverbs did not answer" "$LAB/slurm/n1/slurmd.log"
-    is "$(sees mpich 1 IBV_FORK_SAFE)" 1
+    is "$(sees mpich 1 FI_PROVIDER IBV_FORK_SAFE)" ^psm3
     grep "libibverbs did not answer" "$LAB/slurm/n1/slurmd.log"
 }
 
