@@ -81,7 +81,7 @@ version: 1
 
 #gni:
 #  mr_mode: basic               # or scalable
-#  mdd_budget: 2048
+#  mdd_budget: auto             # or a number, such as 2048
 
 #slingshot:
 #  rx_match_mode: hybrid        # hardware, software or keep

@@ -72,7 +72,9 @@ static bool uses_scalable_mode(const struct planner *p)
     return text_equal(env_value(p, mpich_bits[0]), "0");
 }
 
-/* 0 would mean "automatic" to btl/ugni, and -1 "unlimited". */
+/* Unasked, btl/ugni divides the job's real limit itself (btl_ugni_add_procs.c),
+ * which Slurm may have made far smaller than the NIC's. To it 0 would mean
+ * "automatic", and -1 "unlimited". */
 static void divide_mdds(struct planner *p, const char *nic)
 {
     const int64_t ranks = p->step->local_ranks;
@@ -131,7 +133,8 @@ static void plan(struct planner *p)
         set_open_mpi_mode(p, cause);
     else if (p->stack->family != STACK_INTELMPI)
         set_mpich_mode(p, cause);
-    if (may_have(p, HAS_BTL_UGNI) && mca_admits(p, MCA_BTL, "ugni"))
+    if (p->settings->gni.mdd_budget > 0 && may_have(p, HAS_BTL_UGNI)
+        && mca_admits(p, MCA_BTL, "ugni"))
         divide_mdds(p, nics.at[0].device->name);
     if (!is_basic(p) && uses_scalable_mode(p))
         divide_keys(p, nics.at[0].device->name);

@@ -148,7 +148,7 @@ static const struct field rows[] = {
 
     {SETTING(gni.mr_mode, CHOICE), ONE_OF("basic", "scalable"), .initial = "basic",
      .help = "How memory is registered on Aries"},
-    {SETTING(gni.mdd_budget, NUMBER), .min = 1, .initial = "2048",
+    {SETTING(gni.mdd_budget, NUMBER), .min = 1, OR_AUTO,
      .help = "The memory descriptors that a node's ranks divide"},
 
     {SETTING(slingshot.rx_match_mode, CHOICE),

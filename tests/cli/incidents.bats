@@ -113,6 +113,7 @@ load ../lib
 }
 
 @test "Aries: one rank on a node is admitted, whatever its MDDs" {
+    policy <"$TOP/conf/examples/aries.yaml"
     plan aries 2x1 stack=openmpi-4.1
     is "$(verdict) $(budget mdds)" "allow 2048/null/2028"
 }

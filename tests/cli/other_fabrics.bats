@@ -15,7 +15,10 @@ MR=MPIR_CVAR_CH4_OFI_ENABLE_MR
     is "$(json .env)" "[]"
 }
 
-@test "Aries: MDDs are divided among the ranks, and never to zero" {
+@test "Aries: MDDs are divided among the ranks if the site gives a budget, and never to zero" {
+    plan aries 2x32 stack=openmpi-4.1
+    is "$(var OMPI_MCA_btl_ugni_max_mem_reg)|$(budget mdds)" "|"
+    policy <<<'gni: {mdd_budget: 2048}'
     plan aries 2x32 stack=openmpi-4.1
     is "$(var OMPI_MCA_btl_ugni_max_mem_reg) $(budget mdds)" "63 2048/null/2016"
     policy <<<'gni: {mdd_budget: 50}'
