@@ -48,9 +48,10 @@ static bool is_rank(void)
 
 static int find_mpi(struct dl_phdr_info *object, size_t size, void *path)
 {
-    static const char *const names[] = {"libmpi.so",     "libmpich.so",
-                                        "libmpi_abi.so", "libmpi_cray.so",
-                                        "libmpi_gnu",    "libmpi_intel.so"};
+    static const char *const names[] = {
+        "libmpi.so",        "libmpich.so",   "libmpi_abi.so",
+        "libmpi_cray.so",   "libmpi_gnu",    "libmpi_intel.so",
+        "libmpi_nvidia.so", "libmpi_amd.so", "libmpi_aocc.so"};
     const char *slash = strrchr(object->dlpi_name, '/');
 
     (void)size;

@@ -60,8 +60,9 @@ enum stack_feature {
     /* The default of an MPICH that has both netmods, where that is known. */
     HAS_DEFAULT_OFI = 1 << 16,
     HAS_DEFAULT_UCX = 1 << 17,
-    HAS_OLD_UCX =
-        1 << 18, /* before 1.11, which cannot cap its cache or read a "^" */
+    /* UCX before 1.11, which cannot cap its cache or read a "^". */
+    HAS_OLD_UCX = 1 << 18,
+    HAS_CRAY_PATCHES = 1 << 19, /* Cray's MPICH, whose release is its base's */
 };
 
 /* The Open MPI parameters that plans depend on. */

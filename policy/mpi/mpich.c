@@ -53,15 +53,18 @@ static void count_nics(const struct planner *p, struct mpi_use *use)
     }
 }
 
-/* On one node it ranks cxi last from 4.2, to spare the NIC, and so does Cray's
- * (netmod/ofi/init_provider.c, provider_preference). */
+/* On one node it ranks cxi last from 4.2, to spare the NIC,
+ * (netmod/ofi/init_provider.c, provider_preference). So does Cray's, whatever
+ * its base. */
 static bool avoids_provider(const struct planner *p, const char *provider)
 {
     const char *single_host = env_value(p, cvar(p, "SINGLE_HOST_ENABLED"));
     const bool is_the_only_one = text_equal(env_value(p, "FI_PROVIDER"), "cxi");
+    const bool spares_nic = stack_has(p->stack, HAS_CRAY_PATCHES)
+                            || is_at_least(p, VERSION(4, 2, 0)) != MAYBE_NO;
 
     return text_equal(provider, "cxi") && p->step->layout.nodes == 1
-           && !is_the_only_one && is_at_least(p, VERSION(4, 2, 0)) != MAYBE_NO
+           && !is_the_only_one && spares_nic
            && (!single_host || text_is_true(single_host));
 }
 

@@ -42,6 +42,7 @@ bool detector_has_file(const struct detector *d, const char *path);
 void detector_rests_on(const struct detector *d, const char *path);
 
 bool is_mpi_library(const char *path);
+bool is_cray_library(const char *path);
 
 /* `path` with its links resolved, or `path` itself. */
 const char *real_path(const struct detector *d, const char *path);

@@ -69,6 +69,8 @@ static void identify_mpich(struct detector *d, const struct object *libmpi)
     /* With nothing linked, a ch4 build has libfabric inside. */
     if (stack->features == HAS_RDMA && !text_starts(device, "ch3"))
         stack->features = usual;
+    if (is_cray_library(elf->path))
+        stack->features |= HAS_CRAY_PATCHES;
 }
 
 bool identify_mpi(struct detector *d, const struct object *libmpi)
@@ -79,7 +81,9 @@ bool identify_mpi(struct detector *d, const struct object *libmpi)
         stack_init(d->stack, STACK_INTELMPI, "");
         return true;
     }
-    if (!elf_find(&libmpi->elf, "MPIR_Dup_fn", NULL))
+    /* MPICH 5's libmpi_abi has only the second. */
+    if (!elf_find(&libmpi->elf, "MPIR_Dup_fn", NULL)
+        && !elf_find(&libmpi->elf, "MPIR_Err_create_code", NULL))
         return false;
     identify_mpich(d, libmpi);
     return true;

@@ -13,19 +13,32 @@ enum { MAX_CACHE_BYTES = 8 << 20 };
 
 static const char default_dirs[] = "/lib64:/usr/lib64:/lib:/usr/lib";
 
+/* MPItrampoline loads an MPI of the job's choice, which no file shows. */
 static const char *const mpi_libraries[] = {
-    "libmpi.so*",
-    "libmpich.so*",
-    "libmpi_abi.so*",
+    "libmpi.so*",           "libmpich.so*", "libmpi_abi.so*",
+    "libmpitrampoline.so*", NULL,
+};
+
+/* Cray's MPICH has a name for each compiler. */
+static const char *const cray_libraries[] = {
     "libmpi_cray.so*",
     "libmpi_gnu*.so*",
     "libmpi_intel.so*",
+    "libmpi_nvidia.so*",
+    "libmpi_amd.so*",
+    "libmpi_aocc.so*",
     NULL,
 };
 
+bool is_cray_library(const char *path)
+{
+    return names_match(cray_libraries, text_basename(path));
+}
+
 bool is_mpi_library(const char *path)
 {
-    return names_match(mpi_libraries, text_basename(path));
+    return names_match(mpi_libraries, text_basename(path))
+           || is_cray_library(path);
 }
 
 const char *job_getenv(const struct detector *d, const char *name)

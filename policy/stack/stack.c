@@ -25,7 +25,8 @@ static const char *const feature_names[] = {
     "btl_ofi",     "btl_openib",  "btl_ugni",    "mtl_ofi",   "mtl_psm2",
     "pml_ucx",     "osc_pt2pt",   "osc_ucx",     "libfabric", "prov_psm2",
     "prov_opx",    "ucx",         "ucx_verbs",   "psm2",      "rdma",
-    "param_files", "default_ofi", "default_ucx", "old_ucx",   NULL,
+    "param_files", "default_ofi", "default_ucx", "old_ucx",   "cray",
+    NULL,
 };
 
 static const char *const origin_names[] = {"unset", "system",   "user",

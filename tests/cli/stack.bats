@@ -56,6 +56,28 @@ open_mpi() {
     is "$(budget hfi1_contexts)" 48/0/0
 }
 
+@test "Cray's MPICH is known under each compiler's name, and spares the NICs on one node" {
+    for name in mpi_{cray,gnu_123,intel,nvidia,amd,aocc} mpi; do
+        library "lib/lib$name.so.12" <<<'const char MPII_Version_string[] = "3.4a2"; void MPIR_Dup_fn(void) {}'
+        program app "lib/lib$name.so.12" -Wl,-rpath,"$PWD/lib"
+        plan slingshot 1x600 "" --slurm 24.11 -- ./app
+        verdicts+=("$(json '"\(.stack):\(.verdict)"')")
+    done
+    is "${verdicts[*]}" "$(printf 'mpich-3.4:allow %.0s' {1..6})mpich-3.4:refuse"
+}
+
+@test "a program of MPItrampoline is not taken for one without MPI" {
+    library lib/libmpitrampoline.so.5 </dev/null
+    program app lib/libmpitrampoline.so.5 -Wl,-rpath,"$PWD/lib"
+    is "$(stack_of PATH=/nonexistent -- ./app)" "unknown none"
+}
+
+@test "MPICH's library for the standard ABI is MPICH" {
+    library lib/libmpi_abi.so.0 <<<'void MPIR_Err_create_code(void) {}'
+    program app lib/libmpi_abi.so.0 -Wl,-rpath,"$PWD/lib"
+    is "$(stack_of -- ./app)" "mpich program"
+}
+
 @test "the real MPICH, which is built for UCX and so takes no context" {
     need "$BUILD/tests/lab/mpitest-mpich"
     plan omnipath 2x300 "" -- "$BUILD/tests/lab/mpitest-mpich"
