@@ -42,16 +42,33 @@ static struct btl_policy btl_policy(const struct planner *p)
     return (struct btl_policy){"efa.ofi_btl", p->settings->efa.ofi_btl};
 }
 
-/* By the fullest node, so that all nodes agree. */
-static void settle_btl(struct planner *p, struct ports nics,
-                       const struct mpi_use *use)
+static struct ports nics_of(const struct planner *p)
+{
+    return ports_named(p, env_value(p, "FI_EFA_IFACE"));
+}
+
+/* The ranks that the least of the step's nodes holds. */
+static int64_t least_capacity(const struct planner *p, int64_t per_rank)
+{
+    const struct planners nodes = every_node(p);
+    int64_t least = UNLIMITED;
+
+    FOR_EACH (node, nodes)
+        if (node_has_link(node->node, FABRIC_EFA))
+            least =
+                smaller(least, total_capacity(node, nics_of(node), per_rank));
+    return least;
+}
+
+/* By the most ranks on the least node, so that all nodes agree. */
+static void settle_btl(struct planner *p, const struct mpi_use *use)
 {
     const int64_t per_rank = mpi_endpoints(p, use);
     const int64_t most =
         larger(p->step->layout.most_ranks, p->step->local_ranks);
     const char *reason = NULL;
 
-    if (use->btl.endpoints > 0 && most > total_capacity(p, nics, per_rank))
+    if (use->btl.endpoints > 0 && most > least_capacity(p, per_rank))
         reason = say(p,
                      "with the ofi BTL, %ld ranks on a node would take %ld "
                      "queue pairs, more than the NICs have",
@@ -86,7 +103,7 @@ static void refuse(struct planner *p, struct ports nics,
 
 static void plan(struct planner *p)
 {
-    const struct ports nics = ports_named(p, env_value(p, "FI_EFA_IFACE"));
+    const struct ports nics = nics_of(p);
     struct mpi_use use = mpi_use(p, &efa_access);
     const int64_t before = mpi_endpoints(p, &use);
 
@@ -97,7 +114,7 @@ static void plan(struct planner *p)
         && p->step->layout.most_ranks * before
                > WORTH_ASKING * (int64_t)nics.count)
         p->plan->verbs_wanted |= QUERY_MAX_QP;
-    settle_btl(p, nics, &use);
+    settle_btl(p, &use);
 
     use = mpi_use(p, &efa_access);
     FOR_EACH (nic, nics)

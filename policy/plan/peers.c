@@ -22,8 +22,8 @@ struct node_types peers_of_step(struct arena *arena,
     return peers;
 }
 
-struct planner peer_planner(const struct planner *p,
-                            const struct node_type *type)
+static struct planner peer_planner(const struct planner *p,
+                                   const struct node_type *type)
 {
     struct node *node = arena_alloc(p->arena, sizeof(*node));
     struct planner peer = *p;
@@ -36,6 +36,17 @@ struct planner peer_planner(const struct planner *p,
         peer.node = node;
     }
     return peer;
+}
+
+struct planners every_node(const struct planner *p)
+{
+    struct planners nodes = {0};
+
+    FOR_EACH (type, p->request->peers)
+        LIST_ADD(p->arena, nodes, peer_planner(p, type));
+    if (nodes.count == 0)
+        LIST_ADD(p->arena, nodes, *p);
+    return nodes;
 }
 
 static void warn_of_lost_ports(struct planner *p, const struct node_type *type)

@@ -61,11 +61,15 @@ int64_t share_of(const struct planner *p, int64_t total, int64_t cores);
 
 /* The step's other nodes (peers.c). */
 
-/* The same step on an idle node of one of the request's `peers`, to ask about
- * and not to change. A choice on which nodes must agree is made for all of the
- * peers if there are any, and never for this node as it is. */
-struct planner peer_planner(const struct planner *p,
-                            const struct node_type *type);
+struct planners {
+    struct planner *at;
+    size_t count;
+};
+
+/* The same step on an idle node of each type that it spans, to ask about and
+ * not to change. Without node types, this node has to stand for them. A choice
+ * on which nodes must agree is made for all of these. */
+struct planners every_node(const struct planner *p);
 
 /* Results (planner.c). */
 

@@ -157,6 +157,17 @@ END
     [ "$on_a" != null ]
 }
 
+@test "on EFA, all nodes drop the ofi BTL if the least of their types must" {
+    policy <<'END'
+node_types:
+  - {name: a, nodes: 'a[1-2]', node: {cores: 64, devices: [{name: e, driver: efa, max_qp: 256}]}}
+  - {name: b, nodes: b, node: {cores: 64, devices: [{name: e, driver: efa, max_qp: 100}]}}
+END
+    step=(--option stack=openmpi-4.1 --ntasks-per-node 64)
+    is "$(each OMPI_MCA_btl 'a[1-2]' "${step[@]}")" null
+    is "$(each OMPI_MCA_btl 'a1,b' "${step[@]}")" "^openib,ofi ^openib,ofi"
+}
+
 @test "an MPI step is told of a port that its node has lost, and of nodes on another fabric" {
     lost=(fabric-policy plan --policy policy.yaml --node-name n001 --node "$NODES/login.yaml" --nodes 2 --ntasks 2)
     run -0 "${lost[@]}" --option stack=mpich

@@ -65,26 +65,27 @@ static int64_t least_supply(const struct planner *p, struct ports ports)
     return least;
 }
 
-/* UCX_TLS is the same on all nodes, so it must suit the least of their types.
- */
+/* UCX_TLS is the same on all nodes, so it must suit the least of them. */
 static int64_t least_among_peers(const struct planner *p, int64_t supply)
 {
-    FOR_EACH (type, p->request->peers) {
-        const struct planner peer = peer_planner(p, type);
+    const struct planners nodes = every_node(p);
 
-        supply = smaller(supply, least_supply(&peer, ports_active(&peer)));
-    }
+    /* Without types, `supply` is already that of the ports which the job uses.
+     */
+    if (p->request->peers.count == 0)
+        return supply;
+    FOR_EACH (node, nodes)
+        supply = smaller(supply, least_supply(node, ports_active(node)));
     return supply;
 }
 
 static bool dc_is_everywhere(const struct planner *p)
 {
-    FOR_EACH (type, p->request->peers) {
-        const struct planner peer = peer_planner(p, type);
+    const struct planners nodes = every_node(p);
 
-        if (!ib_all_ports(&peer, may_have_dc))
+    FOR_EACH (node, nodes)
+        if (!ib_all_ports(node, may_have_dc))
             return false;
-    }
     return ib_all_ports(p, may_have_dc);
 }
 

@@ -118,19 +118,17 @@ static bool fits_every_node(const struct planner *p,
 typedef bool fit_f(const struct planner *p, const struct hfi_budget *budget,
                    int64_t contexts);
 
-/* Without node types, this node has to stand for the others. */
 static bool on_every_type(const struct planner *p,
                           const struct hfi_budget *budget, fit_f *fits)
 {
-    if (p->request->peers.count == 0)
-        return fits(p, budget, usable_contexts(p, budget));
-    FOR_EACH (type, p->request->peers) {
-        const struct planner peer = peer_planner(p, type);
-        const struct hfi_budget theirs = hfi_survey(&peer, budget->cuts);
+    const struct planners nodes = every_node(p);
+
+    FOR_EACH (node, nodes) {
+        const struct hfi_budget theirs = hfi_survey(node, budget->cuts);
 
         if (theirs.supply.cards.count > 0
-            && endpoints_with_btl(&peer, &theirs) > 0
-            && !fits(&peer, &theirs, usable_contexts(&peer, &theirs)))
+            && endpoints_with_btl(node, &theirs) > 0
+            && !fits(node, &theirs, usable_contexts(node, &theirs)))
             return false;
     }
     return true;
