@@ -84,7 +84,7 @@ version: 1
 #  mdd_budget: auto             # or a number, such as 2048
 
 #slingshot:
-#  rx_match_mode: hybrid        # hardware, software or keep
+#  rx_match_mode: auto          # hybrid, hardware, software or keep
 #  cq_size: 131072              # each size may also be keep
 #  overflow_buffer_size: 12M
 #  request_buffer_size: 12M

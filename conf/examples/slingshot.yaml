@@ -1,6 +1,6 @@
 # HPE Slingshot.
 slingshot:
-  rx_match_mode: hybrid
+  rx_match_mode: auto
   devices: nearest
 
 profiles:

@@ -19,7 +19,13 @@ enum device_choice { DEVICES_AUTO, DEVICES_NEAREST, DEVICES_KEEP };
 enum fork_safety { FORK_AUTO, FORK_ON, FORK_OFF, FORK_KEEP };
 enum memlock { MEMLOCK_RAISE, MEMLOCK_KEEP };
 enum mr_mode { MR_BASIC, MR_SCALABLE };
-enum match_mode { MATCH_HYBRID, MATCH_HARDWARE, MATCH_SOFTWARE, MATCH_KEEP };
+enum match_mode {
+    MATCH_HYBRID,
+    MATCH_HARDWARE,
+    MATCH_SOFTWARE,
+    MATCH_KEEP,
+    MATCH_AUTO
+};
 
 struct audit_settings {
     const char *file;

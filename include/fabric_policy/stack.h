@@ -106,7 +106,7 @@ enum mca_origin {
 
 /* The variables that plans depend on, and that ucx.conf, nccl.conf or
  * libfabric.conf can give; then NULL. */
-enum { FILE_VARIABLE_COUNT = 8 };
+enum { FILE_VARIABLE_COUNT = 12 };
 extern const char *const file_variable_names[FILE_VARIABLE_COUNT + 1];
 
 /* The limits on such files and Open MPI's, and on a value with its NUL. */

@@ -145,6 +145,7 @@ struct step {
     const char *modules; /* LOADEDMODULES */
     const char *option;  /* the words of --fabric-policy */
     int64_t gpus;
+    int64_t memory_mib; /* on this node, if Slurm gives it less than all */
 
     struct layout layout;
     const char *layout_source;

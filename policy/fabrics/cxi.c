@@ -3,7 +3,14 @@
  * (RGIDs). Slurm's switch plugin budgets the rest, and owns SLINGSHOT_*. */
 #include "fabrics.h"
 
-enum { FIRST_SLURM_THAT_SHARES = 2505 };
+enum {
+    FIRST_SLURM_THAT_SHARES = 2505,
+    /* Hybrid matching pins so many request buffers in each rank as it starts
+     * (libfabric's cxip_msg_hpc.c), of this size by default from 2.2. */
+    REQUEST_BUFFERS = 6,
+    REQUEST_BUFFER_MIB = 12,
+    MOST_PINNED_PERCENT = 5, /* of the job's memory */
+};
 
 static const struct access cxi_access = {LIB_NONE, {"cxi"}};
 
@@ -16,16 +23,37 @@ static void set_size(struct planner *p, const char *name, int64_t size,
             by_default(rule, "libfabric before 2.2 has a far smaller default"));
 }
 
-static void set_defaults(struct planner *p)
+/* Only messages from other nodes fill the NIC's list. */
+static bool hybrid_is_worth_its_memory(const struct planner *p)
+{
+    const int64_t memory_mib =
+        p->step->memory_mib > 0 ? p->step->memory_mib : p->node->memory_mib;
+    int64_t size = env_number(p, "FI_CXI_REQ_BUF_SIZE");
+    int64_t pinned;
+
+    if (size < 1)
+        size = REQUEST_BUFFER_MIB * MIB;
+    pinned = product(size, REQUEST_BUFFERS * p->step->local_ranks);
+    return p->step->layout.nodes > 1 && memory_mib > 0
+           && pinned / MIB <= product(memory_mib, MOST_PINNED_PERCENT) / 100;
+}
+
+static void set_match_mode(struct planner *p)
 {
     static const char *const modes[] = {"hybrid", "hardware", "software"};
-    const enum match_mode mode = p->settings->slingshot.rx_match_mode;
+    enum match_mode mode = p->settings->slingshot.rx_match_mode;
 
+    if (mode == MATCH_AUTO)
+        mode = hybrid_is_worth_its_memory(p) ? MATCH_HYBRID : MATCH_KEEP;
     if (mode != MATCH_KEEP)
         env_default(p, "FI_CXI_RX_MATCH_MODE", modes[mode],
                     by_default("slingshot.rx_match_mode",
                                "with hardware matching alone, a job aborts "
                                "when the NIC's list is full"));
+}
+
+static void set_defaults(struct planner *p)
+{
     set_size(p, "FI_CXI_DEFAULT_CQ_SIZE", p->settings->slingshot.cq_size,
              "slingshot.cq_size");
     set_size(p, "FI_CXI_OFLOW_BUF_SIZE",
@@ -34,6 +62,7 @@ static void set_defaults(struct planner *p)
     set_size(p, "FI_CXI_REQ_BUF_SIZE",
              p->settings->slingshot.request_buffer_size,
              "slingshot.request_buffer_size");
+    set_match_mode(p);
 }
 
 /* Slurm lets as many domains share a group as the step has CPUs for each
@@ -174,7 +203,8 @@ static void check(struct health *health)
             "%ld resource groups for %ld CPUs", groups, health->node->cpus);
 }
 
-static const char *const reads[] = {"FI_CXI_DEVICE_NAME", NULL};
+static const char *const reads[] = {"FI_CXI_DEVICE_NAME", "FI_CXI_REQ_BUF_SIZE",
+                                    NULL};
 
 const struct fabric_ops cxi_ops = {
     .fabrics = ON(FABRIC_SLINGSHOT),

@@ -183,7 +183,7 @@ void sysfs_read_host(const struct sysfs *fs)
         device_guess_cores(device, node);
         if (device_is(device, "mlx4"))
             read_mtt(fs, device);
-        needs_memory |= device_is(device, "mlx4");
+        needs_memory |= device_is(device, "mlx4") || device_is(device, "cxi");
         may_need_fork_safety |= device->contexts < 0;
     }
     if (needs_memory)

@@ -152,7 +152,8 @@ static const struct field rows[] = {
      .help = "The memory descriptors that a node's ranks divide"},
 
     {SETTING(slingshot.rx_match_mode, CHOICE),
-     ONE_OF("hybrid", "hardware", "software", "keep"), .initial = "hybrid",
+     ONE_OF("hybrid", "hardware", "software", "keep", "auto"),
+     .initial = "auto",
      .help = "The default of FI_CXI_RX_MATCH_MODE"},
     {SETTING(slingshot.cq_size, NUMBER), .min = 1, .unknown_word = "keep",
      .initial = "131072",

@@ -61,9 +61,19 @@ static const char *const param_names[MCA_PARAM_COUNT][4] = {
 };
 
 const char *const file_variable_names[] = {
-    "FI_MR_CACHE_MAX_SIZE", "FI_PROVIDER",     "NCCL_IB_HCA",
-    "UCX_IB_RX_QUEUE_LEN",  "UCX_NET_DEVICES", "UCX_RCACHE_MAX_REGIONS",
-    "UCX_RCACHE_MAX_SIZE",  "UCX_TLS",         NULL,
+    "FI_CXI_DEFAULT_CQ_SIZE",
+    "FI_CXI_OFLOW_BUF_SIZE",
+    "FI_CXI_REQ_BUF_SIZE",
+    "FI_CXI_RX_MATCH_MODE",
+    "FI_MR_CACHE_MAX_SIZE",
+    "FI_PROVIDER",
+    "NCCL_IB_HCA",
+    "UCX_IB_RX_QUEUE_LEN",
+    "UCX_NET_DEVICES",
+    "UCX_RCACHE_MAX_REGIONS",
+    "UCX_RCACHE_MAX_SIZE",
+    "UCX_TLS",
+    NULL,
 };
 
 const char *stack_file_value(const struct stack *stack, const char *name)

@@ -33,6 +33,7 @@ static const struct field rows[] = {
     {STEP(job_cores, NUMBER), .min = 1},
     {STEP(node_cpus, NUMBER), .min = 1},
     {STEP(gpus, NUMBER)},
+    {STEP(memory_mib, NUMBER)},
     {STEP(groups, LIST)},
     {STEP(account, TEXT)},
     {STEP(qos, TEXT)},
@@ -78,6 +79,20 @@ static int64_t count_gpus(struct arena *arena, const char *const *env)
     return count >= 0 ? count : (int64_t)text_split(arena, list, ",").count;
 }
 
+/* To Slurm, 0 means all of the node's. */
+static int64_t count_memory_mib(const char *const *env)
+{
+    const int64_t of_node = number_parse(env_lookup(env, "SLURM_MEM_PER_NODE"));
+    const int64_t of_cpu = number_parse(env_lookup(env, "SLURM_MEM_PER_CPU"));
+    const int64_t cpus = number_parse(env_lookup(env, "SLURM_CPUS_ON_NODE"));
+
+    if (of_node > 0)
+        return of_node;
+    if (of_cpu > 0 && cpus > 0)
+        return product(of_cpu, cpus);
+    return UNKNOWN;
+}
+
 void step_set_job(struct arena *arena, struct step *step,
                   const char *const *env, struct strings argv)
 {
@@ -94,6 +109,7 @@ void step_set_job(struct arena *arena, struct step *step,
     step->modules = env_lookup(env, "LOADEDMODULES");
     step->option = env_lookup(env, "FABRIC_POLICY");
     step->gpus = count_gpus(arena, env);
+    step->memory_mib = count_memory_mib(env);
     if (env_lookup(env, "SLURM_CONTAINER")
         || env_lookup(env, "PYXIS_CONTAINER_IMAGE"))
         step->command.container = CONTAINER_OTHER;

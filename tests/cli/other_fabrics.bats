@@ -71,10 +71,31 @@ MR=MPIR_CVAR_CH4_OFI_ENABLE_MR
 
 @test "Slingshot: defaults that the site can change and the job can override" {
     plan slingshot 2x2 stack=mpich
-    is "$(json '.env[].value')" "hybrid 131072 12582912 12582912"
+    is "$(json '.env[].value')" "131072 12582912 12582912 hybrid"
     policy <<<'slingshot: {rx_match_mode: software, cq_size: keep, overflow_buffer_size: 1M}'
     plan slingshot 2x2 stack=mpich FI_CXI_REQ_BUF_SIZE=5
-    is "$(json '.env[].value')" "software 1048576"
+    is "$(json '.env[].value')" "1048576 software"
+}
+
+@test "Slingshot: hybrid matching is for several nodes, and takes at most 5% of the job's memory" {
+    while read -r expected layout variables; do
+        # shellcheck disable=SC2086 # several words
+        plan slingshot "$layout" stack=mpich $variables
+        is "$layout $variables: [$(var FI_CXI_RX_MATCH_MODE)]" "$layout $variables: [${expected#-}]"
+    done <<'END'
+- 1x128
+hybrid 2x364
+- 2x365
+hybrid 2x10 SLURM_MEM_PER_NODE=14400
+- 2x10 SLURM_MEM_PER_NODE=14399
+hybrid 2x10 SLURM_MEM_PER_NODE=0
+- 2x10 SLURM_MEM_PER_CPU=1000 SLURM_CPUS_ON_NODE=10
+hybrid 2x10 SLURM_MEM_PER_CPU=1000 SLURM_CPUS_ON_NODE=20
+hybrid 2x10 SLURM_MEM_PER_NODE=10000 FI_CXI_REQ_BUF_SIZE=2097152
+END
+    policy <<<'slingshot: {rx_match_mode: hybrid}'
+    plan slingshot 1x2 stack=mpich SLURM_MEM_PER_NODE=100
+    is "$(var FI_CXI_RX_MATCH_MODE)" hybrid
 }
 
 @test "Slingshot: each rank can have its nearest NIC" {

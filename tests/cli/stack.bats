@@ -150,6 +150,9 @@ mpich() {
     put . etc/libfabric.conf=FI_PROVIDER=^tcp home/ucx.conf=UCX_TLS=tcp,self ucx.conf=UCX_TLS=rc,cuda
     plan connectx6 16x128 "" "HOME=$PWD/home" -- ./app
     is "$(var FI_PROVIDER) $(var UCX_TLS)" "^tcp,psm3 cuda,dc,ud"
+    printf '%s\n' FI_CXI_RX_MATCH_MODE=software FI_CXI_DEFAULT_CQ_SIZE=1048576 >etc/libfabric.conf
+    plan slingshot 2x2 "" -- ./app
+    is "$(json '.env[].name | select(test("CXI"))')" "FI_CXI_OFLOW_BUF_SIZE FI_CXI_REQ_BUF_SIZE"
 }
 
 @test "a UCX that is too old for a cap does not meet the budget" {

@@ -87,7 +87,7 @@ sees() {
 }
 
 @test "Slingshot: defaults, a NIC for each rank, resource groups and the VNI" {
-    only 'slingshot: {devices: nearest}'
+    only 'slingshot: {devices: nearest, rx_match_mode: hybrid}'
     cxi_nic "$ROOT" cxi0 4 0
     cxi_nic "$ROOT" cxi1 4
     is "$(sees openmpi-5.0 4 FI_CXI_{RX_MATCH_MODE,DEVICE_NAME})" "hybrid cxi1"
