@@ -2,23 +2,22 @@
 /* Open MPI sends a large broadcast in small segments, and UCX caches a region
  * for each. Larger segments need fewer. */
 #include "mpi.h"
+#include "paths.h"
 
 #define SEGMENT_BYTES "4194304"
 
-/* The three work only together, so a job that has tuned any is left alone. A
- * forced algorithm holds at every size, so it is 6, the binomial tree that
- * small broadcasts have anyway
- * (ompi/mca/coll/tuned/coll_tuned_decision_fixed.c). */
+/* A job that has tuned its broadcasts is left alone. Only a file can give a
+ * rule for large messages alone. Where that is missing, as in a container, Open
+ * MPI makes its own choice (ompi/mca/coll/tuned/coll_tuned_component.c). */
 static void enlarge_tuned(struct planner *p, struct cause cause)
 {
-    if (mca_get(p, MCA_TUNED_RULES).origin != MCA_UNSET
-        || env_value(p, "OMPI_MCA_coll_tuned_bcast_algorithm")
-        || env_value(p, "OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize")
-        || !mca_set(p, MCA_TUNED_RULES, "1", cause))
-        return;
-    env_default(p, "OMPI_MCA_coll_tuned_bcast_algorithm", "6", cause);
-    env_default(p, "OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize",
-                SEGMENT_BYTES, cause);
+    static const char file[] = "OMPI_MCA_coll_tuned_dynamic_rules_filename";
+
+    if (mca_get(p, MCA_TUNED_RULES).origin == MCA_UNSET && !env_value(p, file)
+        && !env_value(p, "OMPI_MCA_coll_tuned_bcast_algorithm")
+        && !env_value(p, "OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize")
+        && mca_set(p, MCA_TUNED_RULES, "1", cause))
+        env_default(p, file, DATA_DIR "/openmpi-bcast.rules", cause);
 }
 
 void mpi_enlarge_broadcasts(struct planner *p, const char *rule)

@@ -46,8 +46,8 @@ load ../lib
 @test "by default only Open MPI before 4.1 gets a region cap and larger segments" {
     for stack in openmpi-3.1.6 openmpi-4.0.5; do
         plan connectx6 2x64 stack=$stack
-        is "$(var UCX_RCACHE_MAX_REGIONS) $(var OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize)" "1524 4194304"
-        is "$(var OMPI_MCA_coll_tuned_bcast_algorithm)" 6
+        is "$(var UCX_RCACHE_MAX_REGIONS) $(var OMPI_MCA_coll_tuned_use_dynamic_rules)" "1524 1"
+        [[ $(var OMPI_MCA_coll_tuned_dynamic_rules_filename) == /*/openmpi-bcast.rules ]]
     done
     for stack in openmpi-4.1.0 openmpi-5.0 mpich unknown; do
         plan connectx6 2x64 stack=$stack
@@ -55,7 +55,7 @@ load ../lib
     done
     policy <<<'infiniband: {regions: 6400}'
     plan connectx6 2x64 stack=openmpi-4.1
-    is "$(var UCX_RCACHE_MAX_REGIONS)|$(var OMPI_MCA_coll_tuned_bcast_algorithm)" "63|"
+    is "$(var UCX_RCACHE_MAX_REGIONS)|$(var OMPI_MCA_coll_tuned_use_dynamic_rules)" "63|"
     plan connectx6 2x64 stack=openmpi-5.0
     is "$(var UCX_RCACHE_MAX_REGIONS) $(var OMPI_MCA_coll_han_bcast_segsize)" "63 4194304"
     plan connectx6 2x64 stack=openmpi-5.0 OMPI_MCA_pml=ob1

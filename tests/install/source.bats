@@ -54,5 +54,8 @@ make_in_root() {
     diff -r "$CLONE/conf/examples" "$ROOT/usr/local/share/fabric-policy/examples"
     diff -r "$CLONE/conf/nodes" "$ROOT/usr/local/share/fabric-policy/nodes"
     diff -r -x man -x NEWS "$CLONE/docs" "$ROOT/usr/local/share/doc/fabric-policy"
+    rules=$("$ROOT/usr/local/bin/fabric-policy" plan --node "$CLONE/conf/nodes/connectx6.yaml" \
+        --nodes 2 --ntasks 2 --option stack=openmpi-4.0 | sed -n 's/.*dynamic_rules_filename=//p')
+    diff "$CLONE/conf/openmpi-bcast.rules" "$ROOT$rules"
     diff "$CLONE/NEWS" "$ROOT/usr/local/share/doc/fabric-policy"
 }

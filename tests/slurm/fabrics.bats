@@ -25,8 +25,8 @@ sees() {
     verbs_port "$ROOT" mlx5_0 mlx5_core
     verbs_port "$ROOT" mlx5_1 mlx5_core Ethernet
     put "$ROOT/sys/class/net" ibp1/type=32 eth0/type=1
-    is "$(sees openmpi-4.0.5 8 UCX_RCACHE_MAX_REGIONS OMPI_MCA_{coll_tuned_bcast_algorithm,pml,btl,btl_tcp_if_exclude} \
-        UCX_NET_DEVICES NCCL_IB_HCA)" "12276 6 ucx ^openib 127.0.0.1/8,sppp,ibp1 mlx5_0:1 =mlx5_0:1"
+    is "$(sees openmpi-4.0.5 8 UCX_RCACHE_MAX_REGIONS OMPI_MCA_{coll_tuned_use_dynamic_rules,pml,btl,btl_tcp_if_exclude} \
+        UCX_NET_DEVICES NCCL_IB_HCA)" "12276 1 ucx ^openib 127.0.0.1/8,sppp,ibp1 mlx5_0:1 =mlx5_0:1"
 }
 
 @test "ConnectX-2: openib, a cap for the table, and fork safety on a kernel that needs it" {
