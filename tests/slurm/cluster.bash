@@ -203,7 +203,8 @@ tally() {
     grep -v '^fabric-policy: ' <<<"$output" | LC_ALL=C sort | uniq -c | sed 's/^ *//' | paste -sd,
 }
 
-# stepd_of JOB: the id of its first step's slurmstepd in this cluster.
+# stepd_of JOB: the id of its first step's slurmstepd in this cluster. Until it execs, a task
+# has the same title, so wait for the tasks first.
 stepd_of() {
     local pid
     for pid in $(pgrep -f "^slurmstepd: \[$1\.0"); do

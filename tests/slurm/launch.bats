@@ -158,7 +158,7 @@ END
     cp "$(type -P true)" slow-true
     stall slow-true
     as_user srun -w n1 ./slow-true >/dev/null 2>&1 &
-    reader=$(eventually pgrep -u nobody -f "^$LAB/bin/fabric-policy-planner read")
+    reader=$(eventually pgrep -o -u nobody -f "^$LAB/bin/fabric-policy-planner read")
     job cat "/proc/$reader/maps"
     has "Permission denied"
 }

@@ -170,10 +170,16 @@ has_free() {
     is "$(log .node | wc -w) $(claimed)" "$((2 * steps)) 0"
 }
 
+# has_sleepers JOB COUNT: a claim is made before the tasks are forked.
+has_sleepers() {
+    [ "$(pgrep -c -P "$(stepd_of "$1" | paste -sd,)" -x sleep)" = "$2" ]
+}
+
 @test "nothing stays reserved after slurmstepd is killed" {
     hold 8
+    eventually has_sleepers "$HOLDER" 8
     stepd=$(stepd_of "$HOLDER")
-    mapfile -t tasks < <(pgrep -P "$stepd")
+    mapfile -t tasks < <(pgrep -P "$stepd" -x sleep)
     kill -KILL "$stepd"
     eventually has_claimed 0
     job srun -w n1 -n8 $MPICH true
