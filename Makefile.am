@@ -89,6 +89,7 @@ libengine_la_SOURCES = \
 	policy/fabrics/infiniband/ports.c \
 	policy/fabrics/infiniband/queue_pairs.c \
 	policy/fabrics/infiniband/registration.c \
+	policy/fabrics/infiniband/relaxed_ordering.c \
 	policy/fabrics/infiniband/ucx_tls.c \
 	policy/fabrics/links.c \
 	policy/fabrics/memlock.c \
@@ -185,6 +186,7 @@ libengine_la_SOURCES = \
 	policy/stack/elf_file.h \
 	policy/stack/handover.c \
 	policy/stack/identify.c \
+	policy/stack/imports.c \
 	policy/stack/ld_cache.c \
 	policy/stack/library_files.c \
 	policy/stack/openmpi.c \

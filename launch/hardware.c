@@ -19,6 +19,7 @@ static void wire_node(struct wire *wire, void *message)
 
     WIRE(wire, node->cores);
     WIRE(wire, node->cpus);
+    WIRE(wire, node->cpu_model);
     WIRE(wire, node->memory_mib);
     WIRE(wire, node->page_size);
     wire_bool(wire, &node->huge_pages);

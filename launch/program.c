@@ -72,6 +72,7 @@ static void wire_stack(struct wire *wire, struct stack *stack)
     wire_bool(wire, &stack->script.user_namespaces);
     wire_bool(wire, &stack->script.calls_mpirun);
     WIRE(wire, stack->libfabric_abi);
+    WIRE(wire, stack->ucx_minor);
     WIRE_CHARS(wire, stack->over_limit);
     for (size_t i = 0; i < MCA_PARAM_COUNT; i++) {
         WIRE(wire, stack->mca[i].origin);

@@ -70,9 +70,20 @@ struct device {
     int64_t pcie_max_lanes;
 };
 
+/* The CPUs that some release of UCX treats apart. */
+enum cpu_model {
+    CPU_OTHER,
+    CPU_ROME,
+    CPU_MILAN,
+    CPU_GENOA,
+    CPU_TURIN,
+    CPU_EMERALD_RAPIDS,
+};
+
 struct node {
     int64_t cores;
     int64_t cpus; /* hardware threads */
+    enum cpu_model cpu_model;
     int64_t memory_mib;
     int64_t page_size;
     bool huge_pages;

@@ -63,6 +63,11 @@ enum stack_feature {
     /* UCX before 1.11, which cannot cap its cache or read a "^". */
     HAS_OLD_UCX = 1 << 18,
     HAS_CRAY_PATCHES = 1 << 19, /* Cray's MPICH, whose release is its base's */
+    /* Of the program and all its libraries: none makes a window, and none opens
+     * the fabric beside the MPI. Where that cannot be shown, they are absent.
+     */
+    HAS_NO_WINDOWS = 1 << 20,
+    HAS_NO_OWN_ENDPOINTS = 1 << 21,
 };
 
 /* The Open MPI parameters that plans depend on. */
@@ -104,9 +109,11 @@ enum mca_origin {
     MCA_OVERRIDE_FILE,
 };
 
+#define RELAXED_ORDERING "UCX_IB_PCI_RELAXED_ORDERING"
+
 /* The variables that plans depend on, and that ucx.conf, nccl.conf or
  * libfabric.conf can give; then NULL. */
-enum { FILE_VARIABLE_COUNT = 12 };
+enum { FILE_VARIABLE_COUNT = 13 };
 extern const char *const file_variable_names[FILE_VARIABLE_COUNT + 1];
 
 /* The limits on such files and Open MPI's, and on a value with its NUL. */
@@ -124,6 +131,7 @@ struct stack {
     unsigned features;
     struct script script;  /* if the program is one */
     int64_t libfabric_abi; /* N of libfabric.so.1.N */
+    int64_t ucx_minor;     /* N of UCX 1.N */
     struct mca_setting {
         enum mca_origin origin;
         enum mca_origin unread;

@@ -164,6 +164,7 @@ struct step {
     const char *preload;    /* the library's path, if it can be used */
     bool preload_is_remote; /* it can hang while the node works */
     bool has_all_nodes;     /* of its job */
+    bool is_only_step;      /* srun made the job for it */
     bool is_unasked;        /* a rank that plans though its job did not ask */
     bool keeps_transports;  /* a rank whose peers may go unplanned */
     bool shares_counts; /* a rank that has the same free counts as the rest */

@@ -38,7 +38,7 @@ static bool may_be_in_a_farm(const struct node_planner *planner,
     const char *place = env_lookup(planner->launch.step.env, PLACE_VARIABLE);
 
     if (planner->is_heterogeneous || planner->launch.step.kind != STEP_SRUN
-        || text_equal(place, "only"))
+        || planner->launch.step.is_only_step)
         return false;
     return text_equal(place, "exact") || cpuset_count(own) < cpuset_count(job);
 }
@@ -71,6 +71,8 @@ void cores_count(struct node_planner *planner)
     struct node_size declared = {.cores = node->cores};
     int64_t core_cpus; /* of each of Slurm's cores, in the job's CPU list */
 
+    step->is_only_step =
+        text_equal(env_lookup(step->env, PLACE_VARIABLE), "only");
     if (cpuset_count(&job) == 0)
         return;
     if (!step_starts_ranks(step) || cpuset_count(&own) == 0)

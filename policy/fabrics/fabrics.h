@@ -14,7 +14,8 @@ struct fabric_ops {
     void (*plan)(struct planner *p);
 
     /* These may be left out. */
-    void (*check)(struct health *health); /* for `doctor` */
+    void (*plan_without_link)(struct planner *p); /* if no port is active */
+    void (*check)(struct health *health);         /* for `doctor` */
     const char *const *reads; /* globs of the variables that its budget reads */
 };
 

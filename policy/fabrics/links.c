@@ -13,6 +13,8 @@ static void warn_no_link(struct planner *p)
 {
     const struct mca_value pml = mca_get(p, MCA_PML);
 
+    if (!may_use_rdma(p))
+        return;
     if (names_ports(p->settings, p->plan->fabric))
         plan_warn(p, "none of the ports that the policy names for jobs is "
                      "active on this node, so MPI will fail or take a slower "
@@ -31,13 +33,7 @@ static void plan(struct planner *p)
 {
     const enum fabric fabric = p->plan->fabric;
 
-    if (!may_use_rdma(p))
-        return;
-    if (ports_active(p).count == 0) {
-        warn_no_link(p);
-        return;
-    }
-    if (names_ports(p->settings, fabric))
+    if (!may_use_rdma(p) || names_ports(p->settings, fabric))
         return;
     /* The step's other nodes may well have that link, and be using it. */
     for (enum fabric other = FABRIC_SLINGSHOT; other < fabric; other++)
@@ -150,5 +146,6 @@ const struct fabric_ops links_ops = {
     .fabrics = ON_ANY,
     .needs = GETS_VERDICT,
     .plan = plan,
+    .plan_without_link = warn_no_link,
     .check = check,
 };

@@ -7,11 +7,12 @@ static const struct fabric_ops *const table[] = {
     &cxi_ops,   &efa_ops,      &fork_ops,      &memlock_ops,
 };
 
-static void apply(struct planner *p, const struct fabric_ops *ops)
+static void apply(struct planner *p, const struct fabric_ops *ops,
+                  void (*rules)(struct planner *p))
 {
-    if ((ops->fabrics & ON(p->plan->fabric))
+    if (rules && (ops->fabrics & ON(p->plan->fabric))
         && (!ops->needs || step_gets(p->step, ops->needs)))
-        ops->plan(p);
+        rules(p);
 }
 
 void fabrics_plan(struct planner *p)
@@ -19,17 +20,17 @@ void fabrics_plan(struct planner *p)
     /* With mpirun: off, a script or a daemon keeps its environment. */
     if (p->settings->mpirun == MPIRUN_OFF
         && !step_gets(p->step, GETS_MPI_DEFAULTS)) {
-        apply(p, &memlock_ops);
+        apply(p, &memlock_ops, memlock_ops.plan);
         return;
     }
     namespaces_plan(p);
-    /* With no link, only the warning about that is of any use. */
     if (ports_active(p).count == 0) {
-        apply(p, &links_ops);
+        for (size_t i = 0; i < COUNT_OF(table); i++)
+            apply(p, table[i], table[i]->plan_without_link);
         return;
     }
     for (size_t i = 0; i < COUNT_OF(table); i++)
-        apply(p, table[i]);
+        apply(p, table[i], table[i]->plan);
     agent_plan(p);
 }
 

@@ -22,7 +22,7 @@ static int64_t cap(struct planner *p, int64_t before, int64_t total,
                    int64_t supply)
 {
     const int64_t fewest = divide_up(p->step->local_ranks, RANKS_PER_CONTEXT);
-    const int64_t share = share_of(p, total, cpuset_count(&p->step->cores));
+    const int64_t share = share_of(p, total, share_cores(p));
     const int64_t limit = smaller(larger(share, fewest), supply);
     const struct cause cause = at_a_cost(
         "truescale.sharing", "shared contexts",

@@ -119,6 +119,11 @@ bool ofi_btl_is_on(const struct planner *p);
 /* Whether a setting of the job's leaves some traffic no other fast way. */
 bool ofi_btl_is_relied_on(const struct planner *p);
 
+/* Whether the program may make one-sided calls that go through it. Without it
+ * they take TCP, or osc/pt2pt, which fails under MPI_THREAD_MULTIPLE. */
+bool ofi_btl_may_carry_windows(const struct planner *p,
+                               const struct mpi_use *use);
+
 /* Whether one-sided calls can do without it by way of osc/pt2pt. */
 bool ofi_btl_leaves_pt2pt(const struct planner *p);
 

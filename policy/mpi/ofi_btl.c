@@ -64,6 +64,29 @@ bool ofi_btl_is_relied_on(const struct planner *p)
     return find_reliance(p).use != FOR_NOTHING;
 }
 
+/* Beside mtl/psm2, 4.x's osc/rdma yields to any other component
+ * (osc_rdma_component.c, ompi_osc_rdma_component_query). */
+static bool windows_pass_it_by(const struct planner *p,
+                               const struct mpi_use *use)
+{
+    return p->confidence == STACK_SURE && use->messages.library == LIB_PSM2
+           && !openmpi_has(p->stack, OMPI_OSC_OVER_TCP) && !carries_windows(p)
+           && !env_value(p, "OMPI_MCA_osc_rdma_mtls");
+}
+
+bool ofi_btl_may_carry_windows(const struct planner *p,
+                               const struct mpi_use *use)
+{
+    /* The shared-memory BTL serves, but does not start for a lone rank. */
+    if (p->step->layout.nodes == 1 && p->step->layout.ranks > 1)
+        return false;
+    /* A rank's files say nothing of the other ranks' programs. */
+    if (stack_has(p->stack, HAS_NO_WINDOWS)
+        && step_gets(p->step, GETS_ONE_PLAN))
+        return false;
+    return mca_admits(p, MCA_OSC, "rdma") && !windows_pass_it_by(p, use);
+}
+
 /* Whether the BTL starts in the same libpsm2 as an MTL. */
 static bool joins_psm2_mtl(const struct planner *p, const struct mpi_use *use)
 {

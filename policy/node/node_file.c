@@ -8,6 +8,8 @@ static const char *const state_names[] = {"active", "down", NULL};
 static const char *const link_names[] = {"infiniband", "ethernet", NULL};
 static const char *const role_names[] = {"data", "management", "no_uverbs",
                                          NULL};
+static const char *const cpu_names[] = {
+    "other", "rome", "milan", "genoa", "turin", "emerald_rapids", NULL};
 static const char *const own_keys[] = {"devices", NULL};
 
 #define NODE(member, type) FIELD(node, member, #member, type)
@@ -16,6 +18,7 @@ static const char *const own_keys[] = {"devices", NULL};
 static const struct field node_rows[] = {
     {NODE(cores, NUMBER), .min = 1, .max = CPUSET_SIZE},
     {NODE(cpus, NUMBER), .min = 1, .max = CPUSET_SIZE},
+    {NODE(cpu_model, CHOICE), .names = cpu_names},
     {NODE(memory_mib, NUMBER), .min = 1},
     {NODE(page_size, SIZE), .min = 1},
     {NODE(huge_pages, BOOL)},

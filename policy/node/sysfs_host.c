@@ -31,6 +31,30 @@ static void read_cpus(const struct sysfs *fs)
     }
 }
 
+/* The file gives the vendor, the family and the model (Linux's
+ * drivers/base/cpu.c). The numbers are those of UCX's
+ * src/ucs/arch/x86_64/cpu.c, whose number for Naples is not that CPU's. */
+static void read_cpu_model(const struct sysfs *fs)
+{
+    static const struct {
+        const char *glob;
+        enum cpu_model model;
+    } models[] = {
+        {"*,ven0002fam0017mod0031:*", CPU_ROME},
+        {"*,ven0002fam0019mod000[01]:*", CPU_MILAN},
+        {"*,ven0002fam0019mod0011:*", CPU_GENOA},
+        {"*,ven0002fam0019mod0090:*", CPU_GENOA},
+        {"*,ven0002fam001Amod00[012467]?:*", CPU_TURIN},
+        {"*,ven0000fam0006mod00CF:*", CPU_EMERALD_RAPIDS},
+    };
+    const char *alias =
+        sysfs_line(fs, sysfs_path(fs, "/sys/devices/system/cpu"), "modalias");
+
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        if (text_matches(alias, models[i].glob))
+            fs->node->cpu_model = models[i].model;
+}
+
 /* Slurm numbers cores through one NUMA node after another, wherever the kernel
  * put their CPUs. */
 static void read_near_cores(const struct sysfs *fs)
@@ -175,6 +199,7 @@ void sysfs_read_host(const struct sysfs *fs)
     struct node *node = fs->node;
     bool needs_memory = detailed;
     bool may_need_fork_safety = detailed;
+    bool needs_cpu_model = detailed;
 
     read_cpus(fs);
     if (detailed || node->devices.count > 1)
@@ -185,7 +210,10 @@ void sysfs_read_host(const struct sysfs *fs)
             read_mtt(fs, device);
         needs_memory |= device_is(device, "mlx4") || device_is(device, "cxi");
         may_need_fork_safety |= device->contexts < 0;
+        needs_cpu_model |= device_is_mellanox(device);
     }
+    if (needs_cpu_model)
+        read_cpu_model(fs);
     if (needs_memory)
         read_memory(fs);
     if (may_need_fork_safety) {

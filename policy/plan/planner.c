@@ -34,6 +34,13 @@ bool tasks_are_ranks(const struct planner *p)
            && (p->confidence == STACK_SURE || p->step->layout.ranks > 1);
 }
 
+int64_t share_cores(const struct planner *p)
+{
+    if (p->step->is_only_step)
+        return p->step->job_cores;
+    return cpuset_count(&p->step->cores);
+}
+
 int64_t share_of(const struct planner *p, int64_t total, int64_t cores)
 {
     if (cores >= p->node->cores || total < 1)

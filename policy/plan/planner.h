@@ -56,6 +56,10 @@ bool shows_sign_of_nccl(const struct planner *p);
 /* Whether each task can be taken for one rank, and given a rank's variables. */
 bool tasks_are_ranks(const struct planner *p);
 
+/* The cores by which the step has its share of the node: all the job's, unless
+ * other steps may run beside it. */
+int64_t share_cores(const struct planner *p);
+
 /* The part of `total` that goes with `cores` of the node's; at least 1. */
 int64_t share_of(const struct planner *p, int64_t total, int64_t cores);
 

@@ -18,14 +18,6 @@ static const char *const rdma_libraries[] = {
     NULL,
 };
 
-/* These never lead to an MPI, and most programs need nothing else. */
-static const char *const system_libraries[] = {
-    "libc.so*",       "libm.so*",        "libdl.so*",   "librt.so*",
-    "libpthread.so*", "ld-linux*",       "ld64.so*",    "libgcc_s.so*",
-    "libstdc++.so*",  "libgfortran.so*", "libgomp.so*", "libquadmath.so*",
-    "libz.so*",       "libselinux.so*",  NULL,
-};
-
 enum { MOST_ARGUMENTS = 16 }; /* of a wrapper, that are taken for programs */
 
 struct walk {
@@ -63,8 +55,7 @@ static void enqueue(struct detector *d, struct walk *walk, const char *soname,
     struct object *object;
 
     walk->rdma |= names_match(rdma_libraries, text_basename(soname));
-    if (names_match(system_libraries, soname)
-        || strings_have(walk->seen, soname))
+    if (is_system_library(soname) || strings_have(walk->seen, soname))
         return;
     if (walk->seen.count == MAX_LIBRARIES) {
         d->gap = GAP_LIBRARIES;
@@ -250,6 +241,8 @@ static bool read_elf(struct detector *d, const char *path,
     d->machine = program.elf.machine;
     if (program.elf.is_dynamic)
         walk_needs(d, &program);
+    if (d->is_only_program && stack_is_mpi(d->stack))
+        note_imports(d, &program);
     *may_start_others =
         d->stack->family == STACK_NONE && starts_programs(d, &program.elf);
     elf_close(&program.elf);
@@ -282,6 +275,7 @@ static void read_wrapped(struct detector *d, struct strings arguments,
     const unsigned own_features = d->stack->features;
     bool ignored;
 
+    d->is_only_program = false;
     for (size_t i = 0; i < arguments.count && i < MOST_ARGUMENTS; i++) {
         const char *path = program_find(d->arena, arguments.at[i], search);
 
@@ -419,6 +413,7 @@ void examine_program(struct arena *arena, const struct examiner *examiner,
     *result = (struct examination){0};
     stack_init(&result->stack, STACK_UNKNOWN, "");
     d = detector_for(arena, examiner, result);
+    d.is_only_program = examiner->programs.count == 0;
     if (examiner->command->container == CONTAINER_NONE)
         result->wants_hint = examiner->programs.count
                                  ? read_programs(&d, examiner->programs)

@@ -17,6 +17,7 @@ struct detector {
     struct evidence *evidence; /* may be NULL */
     bool in_mpi; /* the libraries that are opened now are the MPI's own */
     bool lacks_file;
+    bool is_only_program; /* of its step, and behind no unknown wrapper */
     /* One of the system's programs, such as sort, that could start another but
      * was given none. */
     bool is_plain_tool;
@@ -41,6 +42,7 @@ const char *job_getenv(const struct detector *d, const char *name);
 bool detector_has_file(const struct detector *d, const char *path);
 void detector_rests_on(const struct detector *d, const char *path);
 
+bool is_system_library(const char *soname);
 bool is_mpi_library(const char *path);
 bool is_cray_library(const char *path);
 
@@ -81,6 +83,9 @@ bool has_file_beside(const struct detector *d, const struct elf *elf,
 /* Fill in the stack from its libmpi. False if that is no MPI we know. */
 bool identify_mpi(struct detector *d, const struct object *libmpi);
 bool identify_openmpi(struct detector *d, const struct object *libmpi);
+
+/* Add the features that tell what an MPI program does not call (imports.c). */
+void note_imports(const struct detector *d, const struct object *program);
 
 /* Add the features of the libfabric and UCX that `user` links. */
 void note_transports(struct detector *d, const struct object *user);

@@ -13,6 +13,7 @@ enum {
     MAX_NAME = 128,
     MAX_SCAN = 16 << 20,
     SCAN_CHUNK = 32 << 10,
+    SCAN_OVERLAP = 64,
 };
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
@@ -74,6 +75,8 @@ static void note_table(struct elf *elf, const Elf64_Dyn *entry)
 {
     if (entry->d_tag == DT_STRTAB)
         elf->strtab = entry->d_un.d_ptr;
+    else if (entry->d_tag == DT_STRSZ)
+        elf->strtab_size = entry->d_un.d_val;
     else if (entry->d_tag == DT_SYMTAB)
         elf->symtab = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_GNU_HASH)
@@ -296,31 +299,48 @@ const char *elf_text_symbol(struct arena *arena, const struct elf *elf,
                : NULL;
 }
 
-static bool segment_has_text(const struct elf *elf, const Elf64_Phdr *segment,
-                             const char *text, size_t *allowance)
+/* `chunk` has a NUL after its `size` bytes. */
+static const char *chunk_find(const char *chunk, size_t size, const char *glob)
 {
-    const size_t len = strlen(text);
-    char chunk[SCAN_CHUNK];
+    const size_t plain = strcspn(glob, "*?[");
+    const char *end = chunk + size;
+
+    for (const char *at = chunk;
+         (at = memmem(at, (size_t)(end - at), glob, plain)); at++)
+        if (text_matches(at, glob))
+            return at;
+    return NULL;
+}
+
+static const char *segment_find(struct arena *arena, const struct elf *elf,
+                                const Elf64_Phdr *segment, const char *glob,
+                                size_t *allowance)
+{
+    char chunk[SCAN_CHUNK + 1];
 
     /* The chunks overlap, so that none splits the text. */
     for (uint64_t done = 0; *allowance > 0 && done < segment->p_filesz;
-         done += sizeof(chunk) - len) {
+         done += SCAN_CHUNK - SCAN_OVERLAP) {
         const size_t got =
-            read_at(elf->fd, segment->p_offset + done, chunk, sizeof(chunk));
+            read_at(elf->fd, segment->p_offset + done, chunk, SCAN_CHUNK);
+        const char *found;
 
-        if (memmem(chunk, got, text, len))
-            return true;
-        if (got < sizeof(chunk))
+        chunk[got] = '\0';
+        if ((found = chunk_find(chunk, got, glob)))
+            return arena_strndup(arena, found, strnlen(found, SCAN_OVERLAP));
+        if (got < SCAN_CHUNK)
             break;
         *allowance -= got;
     }
-    return false;
+    return NULL;
 }
 
 /* Older linkers put constants in the segment of the code, which is far larger.
  */
-bool elf_has_text(const struct elf *elf, const char *text)
+const char *elf_find_text(struct arena *arena, const struct elf *elf,
+                          const char *glob)
 {
+    const char *found = NULL;
     Elf64_Word flags = PF_R | PF_X;
     size_t allowance = MAX_SCAN;
 
@@ -328,12 +348,11 @@ bool elf_has_text(const struct elf *elf, const char *text)
         if (elf->segments[i].p_type == PT_LOAD
             && elf->segments[i].p_flags == PF_R)
             flags = PF_R;
-    for (size_t i = 0; i < elf->segment_count; i++) {
+    for (size_t i = 0; i < elf->segment_count && !found; i++) {
         const Elf64_Phdr *segment = &elf->segments[i];
 
-        if (segment->p_type == PT_LOAD && segment->p_flags == flags
-            && segment_has_text(elf, segment, text, &allowance))
-            return true;
+        if (segment->p_type == PT_LOAD && segment->p_flags == flags)
+            found = segment_find(arena, elf, segment, glob, &allowance);
     }
-    return false;
+    return found;
 }

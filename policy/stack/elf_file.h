@@ -25,6 +25,7 @@ struct elf {
     Elf64_Phdr segments[ELF_MAX_SEGMENTS];
     size_t segment_count;
     Elf64_Addr strtab;
+    Elf64_Xword strtab_size;
     Elf64_Addr symtab;
     Elf64_Addr gnu_hash;
     Elf64_Addr sysv_hash;
@@ -53,8 +54,11 @@ const char *elf_string(struct arena *arena, const struct elf *elf,
 const char *elf_text_symbol(struct arena *arena, const struct elf *elf,
                             const char *name);
 
-/* Whether `text` is among the file's constants, as far as their first 16 MiB.
- * This reads them all, so it is for what no symbol can tell. */
-bool elf_has_text(const struct elf *elf, const char *text);
+/* The first of the file's constants, as far as their first 16 MiB, that ends
+ * in text which matches `glob`; or NULL. The glob starts with plain text, and
+ * sees only a few dozen bytes. This reads all the constants, so it is for what
+ * no symbol can tell. */
+const char *elf_find_text(struct arena *arena, const struct elf *elf,
+                          const char *glob);
 
 #endif

@@ -36,11 +36,11 @@ static const char *mpich_release(const struct detector *d,
 /* The first netmod that configure was given is the default
  * (src/mpid/ch4/src/ch4_init.c, choose_netmod), and the library keeps those
  * words: "ch4:ucx ofi". */
-static unsigned default_netmod(const struct elf *libmpi)
+static unsigned default_netmod(struct arena *arena, const struct elf *libmpi)
 {
-    if (elf_has_text(libmpi, "ch4:ucx"))
+    if (elf_find_text(arena, libmpi, "ch4:ucx*"))
         return HAS_DEFAULT_UCX;
-    if (elf_has_text(libmpi, "ch4:ofi"))
+    if (elf_find_text(arena, libmpi, "ch4:ofi*"))
         return HAS_DEFAULT_OFI;
     return 0;
 }
@@ -65,7 +65,7 @@ static void identify_mpich(struct detector *d, const struct object *libmpi)
                 ? HAS_PSM2
                 : HAS_LIBFABRIC | HAS_PROVIDER_PSM2;
     if (stack_has(stack, HAS_LIBFABRIC | HAS_UCX))
-        stack->features |= default_netmod(elf);
+        stack->features |= default_netmod(d->arena, elf);
     /* With nothing linked, a ch4 build has libfabric inside. */
     if (stack->features == HAS_RDMA && !text_starts(device, "ch3"))
         stack->features = usual;

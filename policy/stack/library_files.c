@@ -11,10 +11,12 @@ struct library_file {
     const char *prefix; /* of its library's variables */
     const char *path;
     enum mca_origin origin;
+    bool is_for_some_cpus; /* the section that is being read */
 };
 
 /* "NAME=VALUE". UCX allows blanks around either. A line in a section of its
- * file counts as if the section held for this node. */
+ * file counts as if the section held for this node. The exception is relaxed
+ * ordering, which the file that comes with UCX turns on for two Arm CPUs. */
 static void take_line(struct detector *d, const struct library_file *file,
                       const char *line)
 {
@@ -25,6 +27,8 @@ static void take_line(struct detector *d, const struct library_file *file,
 
     if (!value || words.count == 0 || !text_starts(words.at[0], file->prefix)
         || (index = names_find(file_variable_names, words.at[0])) < 0)
+        return;
+    if (file->is_for_some_cpus && text_equal(words.at[0], RELAXED_ORDERING))
         return;
     setting = &d->stack->file_values[index];
     if (setting->origin > file->origin)
@@ -68,9 +72,12 @@ static void read_file(struct detector *d, const char *prefix, const char *dir,
     if (!read_within_limit(d, file.path, &content))
         mark_unread(d, &file);
     lines = text_split(&scratch, text_str(&content), "\n");
-    FOR_EACH (line, lines)
-        if (strstr(*line, prefix))
+    FOR_EACH (line, lines) {
+        if (text_starts(*line, "[") || text_starts(*line, "CPU "))
+            file.is_for_some_cpus = text_starts(*line, "CPU ");
+        else if (strstr(*line, prefix))
             take_line(d, &file, *line);
+    }
     d->arena->failed |= scratch.failed;
     arena_release(&scratch);
 }

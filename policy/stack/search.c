@@ -30,6 +30,19 @@ static const char *const cray_libraries[] = {
     NULL,
 };
 
+/* These never lead to an MPI, and most programs need nothing else. */
+static const char *const system_libraries[] = {
+    "libc.so*",       "libm.so*",        "libdl.so*",   "librt.so*",
+    "libpthread.so*", "ld-linux*",       "ld64.so*",    "libgcc_s.so*",
+    "libstdc++.so*",  "libgfortran.so*", "libgomp.so*", "libquadmath.so*",
+    "libz.so*",       "libselinux.so*",  NULL,
+};
+
+bool is_system_library(const char *soname)
+{
+    return names_match(system_libraries, soname);
+}
+
 bool is_cray_library(const char *path)
 {
     return names_match(cray_libraries, text_basename(path));

@@ -22,11 +22,14 @@ static const char *const gap_names[] = {
 };
 
 static const char *const feature_names[] = {
-    "btl_ofi",     "btl_openib",  "btl_ugni",    "mtl_ofi",   "mtl_psm2",
-    "pml_ucx",     "osc_pt2pt",   "osc_ucx",     "libfabric", "prov_psm2",
-    "prov_opx",    "ucx",         "ucx_verbs",   "psm2",      "rdma",
-    "param_files", "default_ofi", "default_ucx", "old_ucx",   "cray",
-    NULL,
+    "btl_ofi",          "btl_openib",  "btl_ugni",
+    "mtl_ofi",          "mtl_psm2",    "pml_ucx",
+    "osc_pt2pt",        "osc_ucx",     "libfabric",
+    "prov_psm2",        "prov_opx",    "ucx",
+    "ucx_verbs",        "psm2",        "rdma",
+    "param_files",      "default_ofi", "default_ucx",
+    "old_ucx",          "cray",        "no_windows",
+    "no_own_endpoints", NULL,
 };
 
 static const char *const origin_names[] = {"unset", "system",   "user",
@@ -68,6 +71,7 @@ const char *const file_variable_names[] = {
     "FI_MR_CACHE_MAX_SIZE",
     "FI_PROVIDER",
     "NCCL_IB_HCA",
+    RELAXED_ORDERING,
     "UCX_IB_RX_QUEUE_LEN",
     "UCX_NET_DEVICES",
     "UCX_RCACHE_MAX_REGIONS",
@@ -111,6 +115,7 @@ void stack_init(struct stack *stack, enum stack_family family,
     memset(stack, 0, sizeof(*stack));
     stack->family = family;
     stack->libfabric_abi = UNKNOWN;
+    stack->ucx_minor = UNKNOWN;
     text_copy(stack->release, sizeof(stack->release), release);
     if (stack_is_mpi(stack))
         stack->features = HAS_RDMA | HAS_LIBFABRIC | HAS_PROVIDER_PSM2
@@ -192,6 +197,7 @@ static const struct field rows[] = {
     {FIELD(stack, script.user_namespaces, "user_namespaces", BOOL)},
     {FIELD(stack, script.calls_mpirun, "script_calls_mpirun", BOOL)},
     {FIELD(stack, libfabric_abi, "libfabric_abi", NUMBER)},
+    {FIELD(stack, ucx_minor, "ucx_minor", NUMBER)},
     {FIELD(stack, over_limit, "over_limit", CHARS)},
 };
 

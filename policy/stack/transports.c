@@ -68,10 +68,21 @@ static void note_providers(struct detector *d, const struct elf *libfabric)
         stack->features |= HAS_PROVIDER_PSM2;
     if ((stack->libfabric_abi >= LIBFABRIC_ABI_WITH_OPX
          && elf_needs(libfabric, "libnuma.so*")
-         && elf_has_text(libfabric, "/dev/hfi1"))
+         && elf_find_text(d->arena, libfabric, "/dev/hfi1*"))
         || has_provider_file(d, libfabric, "libopx-fi.so"))
         stack->features |= HAS_PROVIDER_OPX;
     read_libfabric_file(d, libfabric);
+}
+
+/* Only the text that ucp_get_version_string() returns gives the release. */
+static int64_t ucx_minor(const struct detector *d, const struct elf *libucp)
+{
+    const char *release = elf_find_text(d->arena, libucp, "1.[1-9][0-9].[0-9]");
+
+    if (!release)
+        return UNKNOWN;
+    release += strlen("1.");
+    return number_scan(&release);
 }
 
 /* Its file names are the same in all releases. The symbol came with 1.11
@@ -86,6 +97,7 @@ static void note_ucx(struct detector *d, const struct object *libucp)
         && !elf_find(&libucs.elf, "ucs_rcache_region_invalidate", NULL))
         d->stack->features |= HAS_OLD_UCX;
     elf_close(&libucs.elf);
+    d->stack->ucx_minor = ucx_minor(d, &libucp->elf);
     read_ucx_file(d, &libucp->elf);
 }
 

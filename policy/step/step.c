@@ -46,6 +46,7 @@ static const struct field rows[] = {
     {STEP(preload, TEXT)},
     {STEP(preload_is_remote, BOOL)},
     {STEP(has_all_nodes, BOOL)},
+    {STEP(is_only_step, BOOL)},
     {STEP(is_unasked, BOOL)},
     {STEP(keeps_transports, BOOL)},
     {STEP(shares_counts, BOOL)},

@@ -4,19 +4,19 @@
 load ../lib
 
 @test "a small mlx4 table is divided among the ranks, and the admin gets the cure" {
-    # Of each rank's 2 GiB, UCX's buffers take 128 MiB and the cache a quarter of the rest.
+    # Of each rank's 2 GiB, UCX's buffers take 128 MiB and the cache three eighths of the rest.
     plan connectx2 2x16 stack=mpich
-    is "$(var UCX_RCACHE_MAX_SIZE) $(var FI_MR_CACHE_MAX_SIZE)" "$((480 << 20)) $((480 << 20))"
-    is "$(budget mtt_bytes)" $((32 << 30))/$((128 << 30))/$((17 << 30))
+    is "$(var UCX_RCACHE_MAX_SIZE) $(var FI_MR_CACHE_MAX_SIZE)" "$((720 << 20)) $((720 << 20))"
+    is "$(budget mtt_bytes)" $((32 << 30))/$((128 << 30))/$((16 * (128 + 2 * 720) << 20))
     warns "log_num_mtt=22 log_mtts_per_seg=3"
     plan connectx2 2x4 stack=mpich --cores 4
-    is "$(var UCX_RCACHE_MAX_SIZE)|$(var UCX_IB_RX_QUEUE_LEN)" "$((480 << 20))|"
+    is "$(var UCX_RCACHE_MAX_SIZE)|$(var UCX_IB_RX_QUEUE_LEN)" "$((720 << 20))|"
 }
 
 @test "a table that UCX's own buffers would crowd gets shorter queues, and then a refusal" {
     policy <<<'infiniband: {mtt_bytes: 1G}'
     plan connectx2 2x8 stack=mpich
-    is "$(verdict) $(var UCX_IB_RX_QUEUE_LEN) $(var UCX_RCACHE_MAX_SIZE)" "adjust 256 $((24 << 20))"
+    is "$(verdict) $(var UCX_IB_RX_QUEUE_LEN) $(var UCX_RCACHE_MAX_SIZE)" "adjust 256 $((36 << 20))"
     plan connectx2 2x33 stack=mpich
     is "$(verdict) $(suggestion)" "refuse layout 78 5x14"
     plan connectx2 2x17 stack=mpich,strict
@@ -25,6 +25,100 @@ load ../lib
     is "$status" 0
     plan connectx2 2x33 stack=mpich UCX_TLS=tcp,sm,self
     is "$(verdict) $(budget mtt_bytes)" "allow "
+}
+
+# on_cpu MODEL DRIVER: a node of 16 cores with one adapter, for `plan -`.
+on_cpu() {
+    node <<<"{cores: 16, cpu_model: $1, memory_mib: 65536, devices: [{name: $2_0, driver: $2}]}"
+}
+
+@test "relaxed ordering takes three keys for a buffer, where UCX will use it" {
+    policy <<<'infiniband: {regions: 4800}'
+    # Three quarters of what UCX's own 16 leave of each rank's 1200, or of a third of that.
+    while read -r cpu setting cap; do
+        on_cpu "$cpu" mlx5
+        plan - 2x4 stack=mpich "UCX_IB_PCI_RELAXED_ORDERING=$setting" --cores 16
+        is "$cpu $setting $(var UCX_RCACHE_MAX_REGIONS)" "$cpu $setting $cap"
+    done <<'END'
+other auto 888
+other try 288
+other Y 288
+milan auto 288
+milan off 888
+milan N 888
+END
+    on_cpu rome mlx5
+    plan - 2x4 stack=mpich --cores 16
+    is "$(budget regions)" 4800/null/$((4 * 3 * (16 + 288)))
+}
+
+# ucx RELEASE: a stand-in for an MPICH on that UCX, and ./app linked to it.
+ucx() {
+    cd "$BATS_TEST_TMPDIR" || return
+    library lib/libucp.so.0 <<<"const char *ucp_get_version_string(void) { return \"$1\"; }"
+    library lib/ucx/libuct_ib.so.0 </dev/null
+    library lib/libmpi.so.12 lib/libucp.so.0 -Wl,-rpath,"$PWD/lib" <<<'int MPIR_Dup_fn;'
+    program app lib/libmpi.so.12 -Wl,-rpath,"$PWD/lib"
+}
+
+@test "each release of UCX turns relaxed ordering on for its own CPUs and adapters" {
+    policy <<<'infiniband: {regions: 4800, mtt_bytes: 4G}'
+    while read -r release cpu driver cap; do
+        ucx "$release"
+        on_cpu "$cpu" "$driver"
+        plan - 2x4 "" --cores 16 -- ./app
+        is "$release $cpu $driver $(var UCX_RCACHE_MAX_REGIONS)$(var UCX_RCACHE_MAX_SIZE)" \
+            "$release $cpu $driver $((cap))"
+    done <<'END'
+1.12.1 milan mlx5 888
+1.13.0 milan mlx5 288
+1.15.0 genoa mlx5 888
+1.16.0 genoa mlx5 288
+1.17.0 turin mlx5 888
+1.18.1 turin mlx5 288
+1.21.0 emerald_rapids mlx5 288
+1.22.0 emerald_rapids mlx5 888
+1.14.1 rome mlx4 (512-128)*3/8<<20
+1.15.0 rome mlx4 (1024-128)*3/8<<20
+END
+}
+
+@test "ucx.conf can turn relaxed ordering on or off, but not its sections for other CPUs" {
+    policy <<<'infiniband: {regions: 4800}'
+    ucx 1.22.0
+    on_cpu other mlx5
+    put . "etc/ucx/ucx.conf=$(printf '%s\n' [Arm] 'CPU model=Vera' UCX_IB_PCI_RELAXED_ORDERING=try)"
+    plan - 2x4 "" --cores 16 -- ./app
+    is "$(var UCX_RCACHE_MAX_REGIONS)" 888
+    printf '%s\n' [Site] UCX_IB_PCI_RELAXED_ORDERING=try >>etc/ucx/ucx.conf
+    plan - 2x4 "" --cores 16 -- ./app
+    is "$(var UCX_RCACHE_MAX_REGIONS)" 288
+}
+
+@test "Open MPI 4.0 gets no cap on one node, unless the site has given the limit" {
+    plan connectx6 1x64 stack=openmpi-4.0
+    is "$(verdict) $(var UCX_RCACHE_MAX_REGIONS)" "allow "
+    policy <<<'infiniband: {regions: 131072}'
+    plan connectx6 1x64 stack=openmpi-4.0
+    is "$(verdict)" adjust
+}
+
+@test "a job without TCP gets it in place of the ports that it is kept off, on a sick node too" {
+    policy <<<'fabric: infiniband'
+    for state in active down; do
+        node <<<"devices: [{name: mlx5_0, driver: mlx5, state: $state}, {name: mlx5_1, driver: mlx5, link: ethernet}]"
+        plan - 2x2 stack=mpich UCX_TLS=rc,sm,self
+        is "$(var UCX_TLS)" rc,sm,self,tcp
+        plan - 2x2 stack=mpich UCX_TLS=^tcp
+        is "$(var UCX_TLS)" all
+        plan - 1x2 stack=mpich UCX_TLS=rc,sm,self
+        is "$(var UCX_TLS)" ""
+        plan - 2x2 stack=mpich UCX_TLS=rc,sm,self UCX_NET_DEVICES=mlx5_1:1
+        is "$(var UCX_TLS)" ""
+    done
+    policy </dev/null
+    plan - 2x2 stack=mpich UCX_TLS=rc,sm,self
+    is "$(var UCX_TLS)" ""
 }
 
 @test "a table of twice the memory, or of unknown size, is no alarm" {
@@ -282,6 +376,11 @@ names() {
 @test "psm3 is kept off Mellanox cards, and elsewhere gets the local rank count" {
     plan connectx6 2x4 stack=mpich FI_PROVIDER=^tcp
     is "$(var FI_PROVIDER)|$(var MPI_LOCALNRANKS)" "^tcp,psm3|"
+    # Without UCX, it may be the one way to the card.
+    plan connectx6 2x4 stack=openmpi-4.1 OMPI_MCA_pml=^ucx
+    is "$(var FI_PROVIDER)" ""
+    plan connectx6 2x4 stack=mpich MPIR_CVAR_CH4_NETMOD=ofi
+    is "$(var FI_PROVIDER)" ""
     plan connectx6 2x4 stack=intelmpi FI_PROVIDER=psm3
     is "$(var FI_PROVIDER)|$(var MPI_LOCALNRANKS)" "|4"
     plan connectx6 2x4 stack=openmpi-4.1 OMPI_MCA_mtl_ofi_provider_include=psm3
@@ -325,5 +424,5 @@ names() {
 @test "a script gets the budgets, for mpirun's ranks to inherit" {
     policy <<<'infiniband: {regions: 6400, queue_pairs: 5000, devices: nearest}'
     plan connectx6 2x64 "" --step batch
-    is "$(json '.env[] | select(.rule | startswith("infiniband")) | .name')" "UCX_TLS UCX_RCACHE_MAX_REGIONS"
+    is "$(json '.env[] | select(.rule | startswith("infiniband")) | .name')" "UCX_TLS UCX_TCP_PUT_ENABLE UCX_RCACHE_MAX_REGIONS"
 }

@@ -14,6 +14,17 @@ devices() {
     json ".devices[] | [$1] | map(tostring) | join(\":\")"
 }
 
+@test "the CPU is named where UCX treats it apart" {
+    root=$BATS_TEST_TMPDIR/root
+    verbs_port "$root" mlx5_0 mlx5_core
+    for cpu in 0002fam0017mod0031:rome 0002fam0019mod0001:milan 0002fam0019mod0011:genoa \
+        0002fam001Amod0002:turin 0000fam0006mod00CF:emerald_rapids 0002fam0019mod00A0:null; do
+        put "$root" "sys/devices/system/cpu/modalias=cpu:type:x86,ven${cpu%:*}:feature:,0000,0001"
+        run -0 fabric-policy node --sysroot "$root" --format json
+        is "$(json .cpu_model)" "${cpu#*:}"
+    done
+}
+
 @test "cards are found by driver, PCI id or nctxts, and never by name" {
     put "$IB/opap129s0" nctxts=48 nfreectxts=40 'ports/1/state=4: ACTIVE'
     verbs_port "$ROOT" hfi1_0 mlx5_core Ethernet '1: DOWN'

@@ -67,21 +67,19 @@ setup() {
     done
 }
 
-# unchanged HASH COUNT [CHANGED] <POLICY: cc9bb21's plans under the policy of that hash are made
-# again, but that so many differ in the variables of the agent.
-unchanged() {
+# replay HASH <POLICY: make cc9bb21's plans under the policy of that hash again. Print the total,
+# and the variables that differ, but for those of the agent.
+replay() {
     policy
     grep "\"policy_hash\":\"$1\"" "$RELEASED/cc9bb21/audit.jsonl" >"$BATS_TEST_TMPDIR/log"
-    run -0 fabric-policy audit --replay "$BATS_TEST_TMPDIR"/{policy.yaml,log}
-    is "${lines[-1]}" "${3:-0} of $2 plans would change"
-    is "$(grep '^  ' <<<"$output" | grep -vE '^ *[A-Za-z_]*(fork_agent|exec_agent|GTOOL|LD_PRELOAD|ASAN_OPTIONS): ' || true)" ""
-    is "$(count ': \([a-z]*\) -> \1$')" "${3:-0}"
+    fabric-policy audit --replay "$BATS_TEST_TMPDIR"/{policy.yaml,log} | grep -E '^  |would change' |
+        grep -vE '^ *[A-Za-z_]*(fork_agent|exec_agent|GTOOL|LD_PRELOAD|ASAN_OPTIONS): ' | LC_ALL=C sort -u | xargs
 }
 
-@test "a replay of cc9bb21's log, under the policies that it had, changes nothing but the agent" {
-    unchanged 591de1f3713415ab 4 </dev/null
-    unchanged d050f2bb5ed202bd 15 4 <"$RELEASED/cc9bb21/node-types.yaml"
-    unchanged 78c20061fe892a0c 2 <<<'infiniband: {regions: 480}'
+@test "a replay of cc9bb21's log, under the policies that it had, changes only what NEWS lists" {
+    is "$(replay 591de1f3713415ab </dev/null)" "FI_MR_CACHE_MAX_SIZE: 234881024 -> 352321536 OMPI_MCA_btl: ^ofi -> (left alone) UCX_RCACHE_MAX_SIZE: 234881024 -> 352321536 4 of 4 plans would change"
+    is "$(replay d050f2bb5ed202bd <"$RELEASED/cc9bb21/node-types.yaml")" "4 of 15 plans would change"
+    is "$(replay 78c20061fe892a0c <<<'infiniband: {regions: 480}')" "0 of 2 plans would change"
 }
 
 @test "what a released plugin set in an enclosing step is undone" {

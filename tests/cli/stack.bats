@@ -42,6 +42,67 @@ open_mpi() {
     warns "keeps Open MPI off UCX"
 }
 
+# calls NAME...: C that imports those functions.
+calls() {
+    local name
+    for name; do echo "void $name(void); void *use_$RANDOM = $name;"; done
+}
+
+# Half a node's cores, with a rank on each: the node has room for their ofi BTLs, but not their share.
+btl_on_half_a_node() {
+    plan omnipath 2x24 "" OMPI_MCA_mtl=ofi --cores 24 "$@"
+    echo "$(json .stack) $(budget hfi1_contexts)"
+}
+
+@test "a step gives up the ofi BTL for its share only if no file of its program makes a window" {
+    open_mpi ompi 4.1.6 btl_ofi mtl_ofi osc_pt2pt
+    link=(ompi/lib/libmpi.so.40 "-Wl,-rpath,$PWD/ompi/lib:$PWD,--allow-shlib-undefined")
+    is "$(btl_on_half_a_node -- ./app)" "openmpi-4.1.6 48/48/24"
+    for name in MPI_Win_create PMPI_Win_allocate mpi_win_create_dynamic_f08_ dlopen; do
+        calls $name | library libinner.so
+        library libouter.so libinner.so -Wl,-rpath,"$PWD" </dev/null
+        program app libouter.so "${link[@]}"
+        is "$name $(btl_on_half_a_node -- ./app)" "$name openmpi-4.1.6 48/48/48"
+    done
+    rm libinner.so
+    is "$(btl_on_half_a_node -- ./app)" "openmpi-4.1.6 48/48/48"
+    # The MPI's own bindings name every call.
+    calls PMPI_Win_create | library libmpi_mpifh.so.40
+    program app libmpi_mpifh.so.40 "${link[@]}"
+    is "$(btl_on_half_a_node -- ./app)" "openmpi-4.1.6 48/48/24"
+    is "$(btl_on_half_a_node --env LD_PRELOAD="$PWD/libouter.so" -- ./app)" "openmpi-4.1.6 48/48/48"
+}
+
+@test "a step that may make windows loses the BTL if it cannot run with it" {
+    plan omnipath 2x25 stack=openmpi-4.1 OMPI_MCA_mtl=ofi --cores 25
+    is "$(budget hfi1_contexts)" 48/50/25
+    policy <<<'omnipath: {enforce_share: true}'
+    plan omnipath 2x24 stack=openmpi-4.1 OMPI_MCA_mtl=ofi --cores 24
+    is "$(verdict) $(budget hfi1_contexts)" "adjust 48/48/24"
+}
+
+@test "ranks share contexts for their share only if no file of the program opens the fabric itself" {
+    library lib/libpsm2.so.2 </dev/null
+    library lib/libmpi.so.12 lib/libpsm2.so.2 -Wl,-rpath,"$PWD/lib" <<<'int MPIR_Dup_fn;'
+    for name in MPI_Win_create:12 fi_getinfo:24 psm2_init:24 dlopen:24; do
+        calls "${name%:*}" | library libown.so
+        program app libown.so lib/libmpi.so.12 -Wl,-rpath,"$PWD/lib:$PWD",--allow-shlib-undefined
+        plan omnipath 2x24 "" --cores 12 -- ./app
+        is "$name $(budget hfi1_contexts)" "$name 48/24/${name#*:}"
+    done
+}
+
+@test "the release of the real UCX is read from its library" {
+    need ucx_info "$BUILD/tests/lab/fabrictest"
+    policy <<<'infiniband: {regions: 4800}'
+    minor=$(ucx_info -v | grep -m1 -oP '[ =]1\.\K\d+')
+    for cpu in milan:13 genoa:16 turin:18; do
+        node <<<"{cpu_model: ${cpu%:*}, devices: [{name: mlx5_0, driver: mlx5}]}"
+        plan - 2x4 "" OMPI_MCA_pml=ucx -- "$BUILD/tests/lab/fabrictest"
+        is "$cpu $(var UCX_RCACHE_MAX_REGIONS)" "$cpu $((minor >= ${cpu#*:} ? 288 : 888))"
+    done
+}
+
 @test "a libfabric that links libnuma and names the card has opx, whose contexts count" {
     open_mpi ompi 5.0.8
     library ompi/lib/libnuma.so.1 </dev/null
@@ -279,7 +340,7 @@ padding() {
         is "$(verdict) $(var OMPI_MCA_btl) $(json .warnings)" "adjust $list,ofi []"
     done
     { padding 300 && echo "FI_PROVIDER=$list"; } >a/etc/libfabric.conf
-    mpich 12.6.2 libfabric.so.1 </dev/null
+    mpich 12.6.2 libucp.so.0 libfabric.so.1 </dev/null
     mv a/etc etc
     plan connectx6 2x4 "" -- ./app
     is "$(var FI_PROVIDER)" "$list,psm3"

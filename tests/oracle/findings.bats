@@ -142,7 +142,7 @@ holds() {
 @test "a script keeps an ofi BTL that Open MPI 5 would need for windows, if the node has room" {
     local job=(--cores 2 --env "OMPI_MCA_btl=self,vader,ofi")
     echo 'cores: 4' >>"$BATS_TEST_TMPDIR/node.yaml"
-    plan unknown 2 1 --cores 2 --env OMPI_MCA_btl=self,vader,tcp,ofi
+    plan unknown 2 1 --cores 2 --env OMPI_MCA_btl=self,vader,tcp,ofi --env OMPI_MCA_osc=^rdma
     holds 'set("OMPI_MCA_btl") == "self,vader,tcp"'
     plan unknown 2 1 "${job[@]}"
     holds 'set("OMPI_MCA_btl") == null'

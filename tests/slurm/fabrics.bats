@@ -11,11 +11,11 @@ only() {
     unset UCX_NET_DEVICES OMPI_MCA_btl_tcp_if_include
 }
 
-# sees STACK TASKS NAME...: the values that the last task gets.
+# sees STACK TASKS NAME...: the values that the last of n1's tasks gets. SPAN adds nodes.
 sees() {
     # shellcheck disable=SC2016 # for the task's shell
-    job srun -w n1 -O -n "$2" --fabric-policy="stack=$1" \
-        sh -c '[ $SLURM_LOCALID != $((SLURM_NTASKS - 1)) ] || printenv "$@" || :' sh "${@:3}"
+    job srun -w n1 -N "${SPAN:-1}" -O --ntasks-per-node "$2" --fabric-policy="stack=$1" \
+        sh -c '[ $SLURM_PROCID != $(($0 - 1)) ] || printenv "$@" || :' "${@:2}"
     echo "${lines[*]}"
 }
 
@@ -25,7 +25,7 @@ sees() {
     verbs_port "$ROOT" mlx5_0 mlx5_core
     verbs_port "$ROOT" mlx5_1 mlx5_core Ethernet
     put "$ROOT/sys/class/net" ibp1/type=32 eth0/type=1
-    is "$(sees openmpi-4.0.5 8 UCX_RCACHE_MAX_REGIONS OMPI_MCA_{coll_tuned_use_dynamic_rules,pml,btl,btl_tcp_if_exclude} \
+    is "$(SPAN=2 sees openmpi-4.0.5 8 UCX_RCACHE_MAX_REGIONS OMPI_MCA_{coll_tuned_use_dynamic_rules,pml,btl,btl_tcp_if_exclude} \
         UCX_NET_DEVICES NCCL_IB_HCA)" "12276 1 ucx ^openib 127.0.0.1/8,sppp,ibp1 mlx5_0:1 =mlx5_0:1"
 }
 
@@ -35,7 +35,7 @@ sees() {
     put "$ROOT" sys/class/infiniband/mlx4_0/hca_type=MT26428 'proc/meminfo=MemTotal: 67108864 kB' \
         sys/module/mlx4_core/parameters/{log_num_mtt=20,log_mtts_per_seg=0}
     is "$(sees openmpi-4.0.0 4 OMPI_MCA_{pml,btl_openib_allow_ib})" "ob1 1"
-    is "$(sees mpich 4 UCX_RCACHE_MAX_SIZE)" $((((262144 * $(getconf PAGESIZE)) - (128 << 20)) / 4))
+    is "$(sees mpich 4 UCX_RCACHE_MAX_SIZE)" $((((262144 * $(getconf PAGESIZE)) - (128 << 20)) / 8 * 3))
     is "$(sees openmpi-4.0.0,fork=on 1 IBV_FORK_SAFE)" 1
     is "$(IBV_FORK_SAFE=0 sees openmpi-4.0.0,fork=off 1 IBV_FORK_SAFE)" ""
 }

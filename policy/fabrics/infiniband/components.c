@@ -13,14 +13,15 @@ static struct cause off_omni_path(void)
 }
 
 /* Under these, psm3 can claim a Mellanox adapter and then fail to open an
- * endpoint (libfabric's issues 6710 and 10873). Intel MPI without UCX runs well
- * on it, and a program of no known MPI may append to FI_PROVIDER, as oneCCL
- * does. */
-static bool is_misled_by_psm3(const struct planner *p)
+ * endpoint (libfabric's issues 6710 and 10873). But for an MPI that does not
+ * use UCX it may be the one way to the adapter, and a program of no known MPI
+ * may append to FI_PROVIDER, as oneCCL does. */
+static bool has_no_use_for_psm3(const struct planner *p)
 {
     return p->confidence == STACK_SURE
            && (p->stack->family == STACK_OPENMPI
-               || p->stack->family == STACK_MPICH);
+               || p->stack->family == STACK_MPICH)
+           && mpi_use(p, &ib_access).messages.library == LIB_UCX;
 }
 
 void ib_steer_libfabric(struct planner *p)
@@ -32,7 +33,7 @@ void ib_steer_libfabric(struct planner *p)
 
     if (!may_have(p, HAS_LIBFABRIC) || !(is_exclusion || asks_for_psm3))
         return;
-    if (avoids_psm3 && is_misled_by_psm3(p))
+    if (avoids_psm3 && has_no_use_for_psm3(p))
         env_exclude(
             p, "FI_PROVIDER", "psm3",
             by_default(

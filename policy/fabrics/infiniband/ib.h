@@ -8,6 +8,9 @@
 
 #include "fabrics/fabrics.h"
 
+/* The ways to the adapters. */
+extern const struct access ib_access;
+
 /* UCX_TLS, the list of UCX's transports (ucx_tls.c). */
 
 enum ucx_family { UCX_RC, UCX_DC, UCX_UD };
@@ -18,10 +21,17 @@ bool ucx_allows(const char *tls, enum ucx_family family);
 /* Whether the job's list leaves UCX an RDMA transport. */
 bool ucx_may_use_rdma(const struct planner *p);
 
+/* Whether the list leaves TCP, and the list changed so that it does. */
+bool ucx_allows_tcp(const char *tls);
+const char *ucx_with_tcp(const struct planner *p, const char *tls);
+
 /* The list with RC replaced by UD. DC is added or excluded as `wants_dc` says,
  * but one that the list names stays, and so does all that is not RDMA. */
 const char *ucx_without_rc(const struct planner *p, const char *tls,
                            enum maybe wants_dc);
+
+/* After a change of the list, keep large messages on RDMA. */
+void ucx_keep_tcp_in_reserve(struct planner *p, const char *rule);
 
 /* Warn of a list that loses what the job probably wants. */
 void ucx_check_list(struct planner *p, bool has_dc);
@@ -31,6 +41,9 @@ void ucx_check_list(struct planner *p, bool has_dc);
 /* Set the plan's ports, and keep UCX and NCCL to them if the site has chosen.
  */
 void ib_choose_ports(struct planner *p);
+
+/* On a node whose ports for jobs are all down, leave its peers a way to it. */
+void ib_plan_without_link(struct planner *p);
 
 /* Every port that the ranks may open: the plan's, or all if they were not kept
  * to those. */
@@ -56,6 +69,11 @@ struct ib_load {
     bool on_ucx; /* it may send through UCX's RDMA transports */
     struct ports ports;
 };
+
+/* Whether UCX registers each buffer twice with the adapter. Whether an mlx5 has
+ * all that newer releases need for it cannot be read (relaxed_ordering.c). */
+enum maybe ib_relaxes_ordering(const struct planner *p,
+                               const struct device *device);
 
 /* queue_pairs.c */
 void ib_fit_queue_pairs(struct planner *p, const struct ib_load *load);

@@ -2,11 +2,11 @@
 /* The order of the rules for InfiniBand and RoCE. */
 #include "ib.h"
 
-static const struct access verbs_access = {LIB_UCX, {"verbs"}};
+const struct access ib_access = {LIB_UCX, {"verbs"}};
 
 static struct ib_load find_load(const struct planner *p)
 {
-    struct ib_load load = {.use = mpi_use(p, &verbs_access),
+    struct ib_load load = {.use = mpi_use(p, &ib_access),
                            .ports = ib_ports_in_use(p)};
 
     if (may_be_mpi(p)) {
@@ -45,11 +45,13 @@ static void check(struct health *health)
 }
 
 static const char *const reads[] = {"UCX_TLS", "UCX_RCACHE_MAX_*",
-                                    "UCX_IB_RX_QUEUE_LEN", NULL};
+                                    "UCX_IB_RX_QUEUE_LEN", RELAXED_ORDERING,
+                                    NULL};
 
 const struct fabric_ops infiniband_ops = {
     .fabrics = ON_VERBS,
     .plan = plan,
+    .plan_without_link = ib_plan_without_link,
     .check = check,
     .reads = reads,
 };

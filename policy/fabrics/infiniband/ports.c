@@ -160,15 +160,57 @@ static bool fits_list(struct planner *p, const char *variable, const char *list,
     return false;
 }
 
-static void steer_ucx(struct planner *p, const char *ports,
-                      const struct device *other)
+static bool has_port_for_others(const struct planner *p)
+{
+    FOR_EACH (device, p->node->devices)
+        if (device_has_verbs(device) && !is_for_jobs(p, device))
+            return true;
+    return false;
+}
+
+static bool may_steer_ucx(const struct planner *p)
 {
     const bool lacks_verbs = p->confidence == STACK_SURE
                              && stack_is_mpi(p->stack)
                              && !stack_has(p->stack, HAS_UCX_VERBS);
+
+    return !env_value(p, UCX_DEVICES) && !lacks_verbs && ucx_may_use_rdma(p);
+}
+
+/* If a peer's port is down, a job whose list has no TCP can reach it only
+ * through the ports that are not for jobs. So it is kept off those only if it
+ * gets TCP in their place, and only under srun is that peer sure to get it too.
+ */
+static bool keep_a_fallback(struct planner *p)
+{
+    const char *tls = env_value(p, "UCX_TLS");
+
+    if (p->step->layout.nodes == 1 || ucx_allows_tcp(tls)
+        || !has_port_for_others(p))
+        return true;
+    if (!step_gets(p->step, GETS_ONE_PLAN)
+        || !env_replace(p, "UCX_TLS", ucx_with_tcp(p, tls),
+                        by_default(RULE,
+                                   "TCP is the last resort, in place of the "
+                                   "ports that are not for jobs")))
+        return false;
+    ucx_keep_tcp_in_reserve(p, RULE);
+    return true;
+}
+
+void ib_plan_without_link(struct planner *p)
+{
+    if (may_use_rdma(p) && site_has_chosen(p->settings, p->plan->fabric)
+        && may_name_ports(p) && may_steer_ucx(p))
+        keep_a_fallback(p);
+}
+
+static void steer_ucx(struct planner *p, const char *ports,
+                      const struct device *other)
+{
     const char *pin;
 
-    if (env_value(p, UCX_DEVICES) || lacks_verbs || !ucx_may_use_rdma(p))
+    if (!may_steer_ucx(p) || !keep_a_fallback(p))
         return;
     if ((pin = reason_to_pin(p))) {
         const char *one = with_tcp(p, "${device}:${port}");

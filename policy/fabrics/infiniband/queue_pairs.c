@@ -70,10 +70,6 @@ static int64_t least_among_peers(const struct planner *p, int64_t supply)
 {
     const struct planners nodes = every_node(p);
 
-    /* Without types, `supply` is already that of the ports which the job uses.
-     */
-    if (p->request->peers.count == 0)
-        return supply;
     FOR_EACH (node, nodes)
         supply = smaller(supply, least_supply(node, ports_active(node)));
     return supply;
@@ -121,8 +117,10 @@ static void make_frugal(struct planner *p, const struct ib_load *load,
     else if (list_is_exclusion(frugal) && stack_has(p->stack, HAS_OLD_UCX))
         plan_warn_ranks(p, "%s; if the job runs out, set UCX_TLS=ud,sm,self",
                         shortage);
-    else if (!env_replace(p, "UCX_TLS", frugal,
-                          at_a_cost(RULE, "no RC transport", shortage)))
+    else if (env_replace(p, "UCX_TLS", frugal,
+                         at_a_cost(RULE, "no RC transport", shortage)))
+        ucx_keep_tcp_in_reserve(p, RULE);
+    else
         plan_warn_ranks(p, "%s; if the job runs out, set UCX_TLS=%s", shortage,
                         text_brief(p->arena, frugal));
 }

@@ -32,6 +32,7 @@ struct limit {
     const char *rule;
     const char *variable;
     const char *noun;
+    int64_t relaxed_cost; /* how many times as much relaxed ordering takes */
     /* UNKNOWN where the limit does not bind. */
     int64_t (*supply)(const struct planner *p, const struct device *device);
 };
@@ -100,7 +101,8 @@ static int64_t mtt_supply(const struct planner *p, const struct device *device)
 
 /* The firmware does not reveal this limit, and a cap slows a job that goes
  * round more buffers than it holds. So unless the site gives a number, only the
- * releases that are known to have crashed nodes get one. */
+ * releases that are known to have crashed nodes get one, and only between
+ * nodes, where they did. */
 static int64_t region_supply(const struct planner *p,
                              const struct device *device)
 {
@@ -109,17 +111,28 @@ static int64_t region_supply(const struct planner *p,
     if (p->settings->infiniband.regions > 0)
         return p->settings->infiniband.regions;
     if (openmpi_has(p->stack, OMPI_TUNED_FLOODS)
-        && step_gets(p->step, GETS_DETECTED_MPI))
+        && step_gets(p->step, GETS_DETECTED_MPI) && p->step->layout.nodes > 1)
         return DEFAULT_REGIONS;
     return UNKNOWN;
 }
 
-static const struct limit bytes = {"mtt_bytes", BYTES_RULE,
-                                   "UCX_RCACHE_MAX_SIZE", "translation table",
-                                   mtt_supply};
-static const struct limit regions = {"regions", REGIONS_RULE,
-                                     "UCX_RCACHE_MAX_REGIONS", "regions",
-                                     region_supply};
+static const struct limit bytes = {
+    "mtt_bytes",         BYTES_RULE, "UCX_RCACHE_MAX_SIZE",
+    "translation table", 2,          mtt_supply};
+/* A third key comes with the first rendezvous (UCX's
+ * src/uct/ib/mlx5/dv/ib_mlx5dv_md.c, uct_ib_mlx5_devx_mkey_pack). */
+static const struct limit regions = {
+    "regions", REGIONS_RULE, "UCX_RCACHE_MAX_REGIONS", "regions",
+    3,         region_supply};
+
+/* What one byte or one region of UCX's takes of the adapter's. */
+static int64_t cost_on(const struct planner *p, const struct limit *limit,
+                       const struct device *adapter)
+{
+    if (ib_relaxes_ordering(p, adapter) == MAYBE_NO)
+        return 1;
+    return limit->relaxed_cost;
+}
 
 /* A rank that is not tied to one port registers with every adapter. */
 static int64_t ranks_on(const struct planner *p, const struct device *adapter)
@@ -134,8 +147,8 @@ static int64_t ranks_on(const struct planner *p, const struct device *adapter)
     return ranks;
 }
 
-/* What each rank has of the tightest adapter, if the step has `cores` of the
- * node. UNLIMITED if the limit binds on none. */
+/* What each rank can register with the tightest adapter, if the step has
+ * `cores` of the node. UNLIMITED if the limit binds on none. */
 static int64_t part_of(const struct planner *p, struct ports ports,
                        const struct limit *limit, int64_t cores)
 {
@@ -146,7 +159,8 @@ static int64_t part_of(const struct planner *p, struct ports ports,
         const int64_t ranks = ranks_on(p, port->device);
 
         if (supply > 0 && ranks > 0)
-            part = smaller(part, share_of(p, supply, cores) / ranks);
+            part = smaller(part, share_of(p, supply, cores) / ranks
+                                     / cost_on(p, limit, port->device));
     }
     return part;
 }
@@ -156,7 +170,7 @@ static int64_t fair_part(const struct planner *p, struct ports ports,
                          const struct limit *limit)
 {
     if (step_gets(p->step, GETS_RANK_VALUES))
-        return part_of(p, ports, limit, cpuset_count(&p->step->cores));
+        return part_of(p, ports, limit, share_cores(p));
     return part_of(p, ports, limit, p->step->job_cores);
 }
 
@@ -168,12 +182,12 @@ static void hold_ranks_to_their_ports(struct planner *p)
             port->quota = port->ranks;
 }
 
-static int64_t demand(const struct allotment *allotment, int64_t ranks,
+static int64_t demand(const struct allotment *allotment, int64_t copies,
                       int64_t cap)
 {
     if (cap < 0)
         return allotment->uncapped;
-    return product(ranks,
+    return product(copies,
                    sum(allotment->fixed, product(cap, allotment->growth)));
 }
 
@@ -185,14 +199,14 @@ static void record(struct planner *p, struct ports ports,
 
     FOR_EACH (port, ports) {
         const struct device *device = port->device;
-        const int64_t ranks = ranks_on(p, device);
+        const int64_t copies = ranks_on(p, device) * cost_on(p, limit, device);
 
         if (limit->supply(p, device) > 0 && !text_equal(device->name, previous))
             plan_budget(p,
                         (struct budget){limit->resource, device->name,
                                         limit->supply(p, device),
-                                        demand(allotment, ranks, cap_before),
-                                        demand(allotment, ranks, cap_after)});
+                                        demand(allotment, copies, cap_before),
+                                        demand(allotment, copies, cap_after)});
         previous = device->name;
     }
 }
@@ -296,6 +310,10 @@ static void check_buffers_fit(struct planner *p, const struct ib_load *load,
         return;
     if (job_set_queues || job_chose_ports)
         refusal.doubt = "if UCX has its usual buffers on every adapter";
+    FOR_EACH (port, load->ports)
+        if (mtt_supply(p, port->device) > 0
+            && ib_relaxes_ordering(p, port->device) == MAYBE_UNKNOWN)
+            refusal.doubt = "if this UCX uses relaxed ordering";
     refusal.message =
         say(p,
             "UCX's own buffers take at least %ld MiB of the adapter's "
@@ -316,11 +334,11 @@ static void warn_of_short_table(struct planner *p, struct ports ports)
                 p->node->memory_mib, mtt_cure(p->arena, p->node, port->device));
 }
 
-/* Rounding can double what is cached. As much again is left for what is in
- * flight. */
+/* Rounding can double what is cached. A quarter of the room is left for the
+ * buffer that UCX registers before it evicts another. */
 static int64_t byte_cap(int64_t room)
 {
-    return larger(room / 4, MIB);
+    return larger(room / 8 * 3, MIB);
 }
 
 static void fit_bytes(struct planner *p, const struct ib_load *load)

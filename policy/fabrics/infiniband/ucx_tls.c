@@ -57,6 +57,34 @@ bool ucx_allows(const char *tls, enum ucx_family family)
     return false;
 }
 
+bool ucx_allows_tcp(const char *tls)
+{
+    return list_admits(tls, "tcp")
+           || (!list_is_exclusion(tls) && list_admits(tls, "all"));
+}
+
+const char *ucx_with_tcp(const struct planner *p, const char *tls)
+{
+    const char *list = list_with(p->arena, tls, "tcp");
+
+    /* UCX reads an empty list as one of no transports. */
+    if (text_equal(list, ""))
+        return "all";
+    return text_or(list, tls);
+}
+
+/* UD cannot write to a peer's memory and TCP can, so without RC a rendezvous
+ * would take TCP (src/ucp/wireup/select.c, ucp_wireup_add_rma_bw_lanes). */
+void ucx_keep_tcp_in_reserve(struct planner *p, const char *rule)
+{
+    const char *tls = env_value(p, "UCX_TLS");
+
+    if (p->step->layout.nodes > 1 && ucx_allows_tcp(tls)
+        && !ucx_allows(tls, UCX_RC))
+        env_default(p, "UCX_TCP_PUT_ENABLE", "n",
+                    by_default(rule, "large messages would prefer TCP to UD"));
+}
+
 static bool allows_gpu_copies(const char *tls)
 {
     for (const char *const *name = gpu_names; *name; name++)

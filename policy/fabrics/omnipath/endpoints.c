@@ -106,11 +106,20 @@ static bool fits_whole_node(const struct planner *p,
                         larger(p->step->layout.most_cpus, p->node->cpus));
 }
 
-/* A job that relies on the BTL may go beyond its share to keep it. */
+/* Whether the step may go beyond its share to keep the BTL. Where the site
+ * enforces shares, it could not run so. */
+static bool keeps_btl_beyond_share(const struct planner *p,
+                                   const struct hfi_budget *budget)
+{
+    return ofi_btl_is_relied_on(p)
+           || (ofi_btl_may_carry_windows(p, &budget->use)
+               && !p->settings->omnipath.enforce_share);
+}
+
 static bool fits_every_node(const struct planner *p,
                             const struct hfi_budget *budget, int64_t contexts)
 {
-    if (ofi_btl_is_relied_on(p))
+    if (keeps_btl_beyond_share(p, budget))
         return fits_whole_node(p, budget, contexts);
     return fits_every_share(p, budget, contexts);
 }
@@ -143,8 +152,9 @@ static bool has_room(const struct planner *p, const struct hfi_budget *budget)
         return on_every_type(p, budget, fits_every_node);
     /* One node has nobody to agree with. */
     placement = hfi_place(p, &budget->supply, &sharing);
-    return placement.fits
-           && placement.contexts <= hfi_share(p, cpuset_count(&p->step->cores));
+    if (keeps_btl_beyond_share(p, budget))
+        return placement.fits;
+    return placement.fits && placement.contexts <= hfi_share(p, share_cores(p));
 }
 
 static const char *describe_shortage(const struct planner *p,

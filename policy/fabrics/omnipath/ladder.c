@@ -283,6 +283,22 @@ static bool keep_off_the_card(struct planner *p, const struct ladder *ladder,
     return true;
 }
 
+/* Sharing breaks a program that opens a second endpoint. So it is used merely
+ * to spare the step's neighbours only where that is known not to happen: the
+ * program's files show it, its stack was declared, or it could not anyway. */
+static bool may_aim_for_share(const struct planner *p,
+                              const struct hfi_budget *budget)
+{
+    const bool is_declared =
+        p->stack->source == SOURCE_OPTION || p->stack->source == SOURCE_POLICY;
+
+    if (p->confidence != STACK_SURE)
+        return false;
+    return stack_has(p->stack, HAS_NO_OWN_ENDPOINTS) || is_declared
+           || !budget->use.psm2_multi_ep || psm2_multi_ep_is_off(p)
+           || p->settings->omnipath.enforce_share;
+}
+
 static struct fit climb(struct planner *p, struct ladder *ladder)
 {
     struct hfi_budget *budget = &ladder->budget;
@@ -295,6 +311,8 @@ static struct fit climb(struct planner *p, struct ladder *ladder)
     explain_conflict(p, budget);
     if (!step_gets(p->step, GETS_RANK_VALUES))
         return unplaced(p, ladder, hfi_prepare_for_mpirun(p, budget));
+    if (may_aim_for_share(p, budget))
+        ladder->aim = hfi_share(p, share_cores(p));
 
     /* 2. Give each rank the nearest card with room, and no other. */
     fit = place_ranks(p, ladder);
@@ -339,10 +357,6 @@ static void start(const struct planner *p, struct ladder *ladder)
         ladder->untouched[i] =
             sharing_contexts(&fit.sharing, fit.placement.ranks[i]);
 
-    /* Sharing breaks a program that opens a second endpoint, so it is not
-     * forced on one that was not recognised merely to spare its neighbours. */
-    if (p->confidence == STACK_SURE)
-        ladder->aim = hfi_share(p, cpuset_count(&step->cores));
     if (p->settings->omnipath.enforce_share && step->job_cores < p->node->cores)
         ladder->limit = hfi_share(p, step->job_cores);
 }
