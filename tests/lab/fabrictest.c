@@ -4,8 +4,10 @@
  *   fabrictest alltoall KIB         each rank exchanges KIB with every rank
  *   fabrictest ring KIB             ... with the ranks before and after it
  *   fabrictest bcast KIB            rank 0 broadcasts KIB
- *   fabrictest buffers KIB COUNT    exchanges with the rank half the job away,
- *                                   through COUNT buffers, one after another
+ *   fabrictest buffers KIB COUNT [ROUNDS]
+ *                                   exchanges with the rank half the job away,
+ *                                   through COUNT buffers, one after another,
+ *                                   and then through the same again
  * Rank 0 prints the job's size, "ok SHAPE" if no rank found a word damaged, and
  * "ok finalize". */
 #include <mpi.h>
@@ -17,6 +19,7 @@
 
 static int rank, size;
 static int words; /* in a block */
+static int rounds;
 static long damaged;
 
 static uint64_t *allocate(int blocks)
@@ -56,16 +59,17 @@ static void exchange(int count, int even_distance, int odd_distance)
 {
     uint64_t *memory = allocate(4 * count);
 
-    for (int i = 0; i < count; i++) {
+    for (int turn = 0; turn < rounds * count; turn++) {
+        const int i = turn % count;
         const int distance = i % 2 ? odd_distance : even_distance;
         const int from = (rank + size - distance) % size;
         uint64_t *out = block_at(memory, 4 * i), *in = block_at(out, 2);
 
-        fill(out, i);
+        fill(out, turn);
         MPI_Sendrecv(out, words, MPI_UINT64_T, (rank + distance) % size, 0, in,
                      words, MPI_UINT64_T, from, 0, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
-        check(in, from, i);
+        check(in, from, turn);
     }
     free(memory);
 }
@@ -138,6 +142,7 @@ int main(int argc, char **argv)
     const int kib = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
     const int count = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
 
+    rounds = argc > 4 ? (int)strtol(argv[4], NULL, 10) : 1;
     words = kib * (int)(1024 / sizeof(uint64_t));
     setvbuf(stdout, NULL, _IOLBF, 0);
     MPI_Init(&argc, &argv);

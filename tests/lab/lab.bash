@@ -17,7 +17,7 @@ lab_create() {
     mkdir -m 1777 "$LAB/home"
     for file in .libs/{fabric_policy,libfabric-policy-preload}.so fabric-policy \
         fabric-policy-{probe,monitor,planner} tests/lab/{verbsim.so,fabrictest} \
-        tests/lab/{hfi1sim.so,mpitest,mpitest-mpich,slow,stall}; do
+        tests/lab/{hfi1sim.so,mpitest,mpitest-plain,mpitest-mpich,slow,stall}; do
         [ ! -e "$BUILD/$file" ] || install -m 755 "$BUILD/$file" "$LAB/bin/"
     done
     lab_policy </dev/null
@@ -47,6 +47,15 @@ lab_no_plugin() {
     : >"$LAB/slurm/plugstack.conf"
 }
 
+# lab_without_ucx: make $LAB/without-ucx, for mca_base_component_path. It has the components
+# of the system's Open MPI, as a build without UCX would.
+lab_without_ucx() {
+    local dir
+    dir=$(ompi_info --parsable --path pkglibdir | cut -d: -f3)
+    mkdir -m 755 "$LAB/without-ucx" &&
+        find "$dir/" -name 'mca_*.so' ! -name '*_uc[xt].so' -exec ln -s -t "$LAB/without-ucx" {} +
+}
+
 # lab_omnipath NODE CARD...: give a node idle hfi1 cards; see mknode.
 lab_omnipath() {
     local node=$1
@@ -68,11 +77,19 @@ lab_infiniband() {
     "$LAB_TOOLS/verbsim/mknode" "$LAB/nodes/$node" "$@"
 }
 
+# lab_second_fabric NODE: after lab_infiniband, give it an Omni-Path card too. Only the
+# plugin sees the card.
+lab_second_fabric() {
+    rm -rf "$LAB/nodes/$1/omnipath"
+    "$LAB_TOOLS/mknode" "$LAB/nodes/$1/omnipath" 8
+    ln -s ../../../omnipath/sys/class/infiniband/hfi1_0 "$LAB/nodes/$1/sys/class/infiniband/"
+}
+
 # lab_usage NODE: a line for each of its adapters, with the peaks since lab_infiniband:
 # "mlx5_0 qps=36 denied_qps=0 ... rc_sent=4194304 ud_sent=0". One never opened has none.
 lab_usage() {
     local adapter
-    for adapter in "$LAB/nodes/$1"/sys/class/infiniband/*; do
+    for adapter in "$LAB/nodes/$1"/sys/class/infiniband/mlx*; do
         echo "${adapter##*/} $(<"$adapter/sim/usage")"
     done
 }
@@ -135,6 +152,7 @@ lab_verbs_environment() {
     # A peer may leave MPI_Finalize early, and would be retried for 8 seconds.
     export UCX_RC_TIMEOUT=20ms
     export UCX_IB_ROCE_REACHABILITY_MODE=all # there are no routes for UCX to look up
+    export UCX_IB_PCI_RELAXED_ORDERING=off      # or it would follow the host's CPU
     export UCX_WARN_UNUSED_ENV_VARS=n
 }
 

@@ -6,7 +6,7 @@
 # cluster_create DIR: lab_create, with the programs that install-mpis left in DIR.
 cluster_create() {
     local program
-    lab_create || return
+    lab_create && lab_without_ucx || return
     for program in "$1"/*/{mpi,fabric}test-*; do
         [ ! -e "$program" ] || install -m 755 "$program" "$LAB/bin/" || return
     done

@@ -22,12 +22,7 @@ rc_sent() {
 }
 
 @test "a job over InfiniBand stays on it, though one of its nodes has Omni-Path too" {
-    # verbsim takes every device for one of its own, so only the plugin sees the card.
-    mkdir -m 755 "$LAB/seen"
-    "$LAB_TOOLS/mknode" "$LAB/seen/n1" 8
-    verbs_port "$LAB/seen/n1" mlx5_0 mlx5_core
-    verbs_port "$LAB/seen/n2" mlx5_0 mlx5_core
-    lab_plugin "sysroot=$LAB/seen/%n"
+    lab_second_fabric n1
     job srun --mpi=pmix -K -N2 --ntasks-per-node=2 fabrictest alltoall 1024
     is "$status $(pml_of <<<"$output") $(log .fabric)" "0 ucx infiniband omnipath"
     [ "$(rc_sent)" -ge $((8 << 20)) ]
@@ -51,4 +46,50 @@ broadcast() {
     broadcast "$LAB/bin"
     is "$(($(rc_sent) >> 20)) MiB" "16 MiB"
     broadcast /nonexistent
+}
+
+@test "a job that is alone on its nodes has the whole adapter, and relaxed ordering is counted" {
+    lab_policy <<<'infiniband: {regions: 400}'
+    for ordering in off:138 on:36; do
+        lab_infiniband n1 mlx5,regions=400
+        lab_infiniband n2 mlx5,regions=400
+        rm -f "$LAB"/log/*
+        job env UCX_IB_PCI_RELAXED_ORDERING="${ordering%:*}" \
+            srun --mpi=pmix -K -N2 --ntasks-per-node=2 --exclusive fabrictest buffers 256 150
+        is "$status $(count 'ok buffers')" "0 1"
+        is "$(log '.env[] | select(.name == "UCX_RCACHE_MAX_REGIONS").value')" "${ordering#*:} ${ordering#*:}"
+    done
+}
+
+@test "a job without TCP, which is kept to a fabric that one node has lost, still ends" {
+    lab_policy <<<'fabric: infiniband'
+    lab_infiniband n1 mlx5 mlx5,eth
+    lab_infiniband n2 mlx5,down mlx5,eth
+    job env UCX_TLS=rc,sm,self srun --mpi=pmix -K -N2 --ntasks-per-node=2 fabrictest ring 64
+    is "$status $(count 'ok ring') $(rc_sent)" "0 1 0"
+    has "n2: warning: no infiniband port is active"
+}
+
+@test "threads keep their windows on idle nodes, in an Open MPI without UCX" {
+    lab_omnipath n1 4
+    lab_omnipath n2 4
+    lab_without_ucx
+    cpus "$LAB/nodes/n1" 4
+    cpus "$LAB/nodes/n2" 4
+    export OMPI_MCA_mtl=ofi OMPI_MCA_mca_base_component_path=$LAB/without-ucx
+    job srun --mpi=pmix -K -N2 --ntasks-per-node=2 mpitest threads
+    is "$status $(count 'ok window') $(lab_peak n1)" "0 1 peak=4 share=1 denied=0"
+    # One that makes no window keeps to its share.
+    lab_omnipath n1 4
+    cpus "$LAB/nodes/n1" 4
+    job srun --mpi=pmix -K -N2 --ntasks-per-node=2 mpitest-plain threads
+    is "$status $(lab_peak n1)" "0 peak=2 share=1 denied=0"
+}
+
+@test "large messages stay on the fabric when RC is taken away" {
+    lab_infiniband n1 mlx5,qps=15
+    lab_infiniband n2 mlx5,qps=15
+    job srun --mpi=pmix -K -N2 --ntasks-per-node=3 fabrictest alltoall 256
+    is "$status $(rc_sent)" "0 0"
+    [ "$(lab_usage n1 | grep -oP 'ud_sent=\K\d+')" -ge $((9 * 256 << 10)) ]
 }

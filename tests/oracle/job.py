@@ -1,6 +1,7 @@
 """A job, and what can be recorded of one run of it, on any fabric."""
 import abc
 import dataclasses
+import enum
 import json
 import math
 import random
@@ -22,6 +23,12 @@ Env = dict[str, str]
 Choices = dict[str, list[str]]  # the values that each variable may be given
 Counts = dict[str, int]  # by device
 Place = tuple[int, int, int]  # a node, a step and a local rank, each from 0
+
+
+class Slowdown(enum.Enum):
+    NONE = enum.auto()
+    BY_THE_SITE = enum.auto()  # a limit that the site set took its toll
+    UNASKED = enum.auto()
 
 
 @dataclasses.dataclass
@@ -84,7 +91,10 @@ class Job(abc.ABC):
     exclusive: bool = False
     steps: int = 1  # more is a farm: sruns that run side by side in one batch job
     staggered: bool = False  # each step starts once the one before has its contexts
+    slow_start: bool = False  # the first step of two puts off MPI_Init until the second has ended
     launcher: str = "srun"  # one of LAUNCHERS
+    own_preload: str = ""  # the job has a library "exported", or given to the "launcher"
+    without_ucx: bool = False  # the system's Open MPI lacks those components
     params: str = "none"  # Open MPI's files: "site" as installed, or the text of the user's
     env: Env = dataclasses.field(default_factory=dict)
     policy: str = ""
@@ -105,6 +115,11 @@ class Job(abc.ABC):
         return self.launcher in ("srun", "srun-script")
 
     @property
+    def has_race(self) -> bool:
+        """Steps that start together compete for the hardware, on each node apart."""
+        return self.steps > 1 and not self.staggered and not self.slow_start
+
+    @property
     def own_cores(self) -> int:
         return self.cores if self.exclusive else math.ceil(self.ranks / self.threads)
 
@@ -119,6 +134,22 @@ class Job(abc.ABC):
     def ran_on_fabric(self, run: Run) -> bool:
         """Within one node, shared memory is as good as the fabric."""
         return self.ran(run) and (self.nodes == 1 or self.used_fabric(run))
+
+    def site_policy(self) -> str:
+        """If the nodes differ, the site has declared their types."""
+        types = [f"{{name: n{node + 1}, nodes: n{node + 1}, node: {{cores: {self.cores},"
+                 f" cpus: {self.cores * self.threads}, devices: [{', '.join(devices)}]}}}}"
+                 for node, devices in enumerate(self.declared_devices())]
+        return "\n".join([self.policy, f"node_types: [{', '.join(types)}]" if types else "",
+                          "preload: true" if self.launcher.endswith("preload") else ""])
+
+    def slowdown(self, untouched: Run, planned: Run) -> Slowdown:
+        """Of two runs that finished. Only an emulator that moves data can tell."""
+        return Slowdown.NONE
+
+    @abc.abstractmethod
+    def declared_devices(self) -> list[list[str]]:
+        """Those of each node, as a policy gives them; none if the nodes are alike."""
 
     @abc.abstractmethod
     def used_fabric(self, run: Run) -> bool:

@@ -5,10 +5,12 @@ No message of the plugin is read here: a warning excuses nothing.
 import collections
 import dataclasses
 import enum
+import math
 
-from job import Job, Run
+from job import Job, Run, Slowdown
 
 TARGET = 0.95  # of the jobs that could be saved, and of the demands that could be measured
+SIGNIFICANCE = 0.05
 
 
 @dataclasses.dataclass
@@ -26,10 +28,14 @@ class Trial:
     planned: Run
     by_hand: dict[str, Run] = dataclasses.field(default_factory=dict)  # by remedy
     advice: list[Advice] = dataclasses.field(default_factory=list)
+    # Further runs, untouched and planned, of a case that looked like a harm.
+    repeats: list[tuple[Run, Run]] = dataclasses.field(default_factory=list)
 
 
 class Outcome(enum.Enum):
     HARM = "HARM: ran untouched, but not with the plugin"
+    SLOWED = "HARM: slowed"
+    TOSS_UP = "a toss-up untouched, and no worse with the plugin"
     MISSED = "missed: a setting saves it, and the plugin did not"
     SAVED = "saved"
     LEFT_ALONE = "ran both ways"
@@ -45,13 +51,45 @@ def was_changed(trial: Trial) -> bool:
             or trial.case.was_changed(trial.untouched, trial.planned))
 
 
+def did_worse(case: Job, run: Run, other: Run) -> bool:
+    return (run.finished < other.finished
+            or (case.ran_on_fabric(other) and not case.ran_on_fabric(run)))
+
+
+def was_slowed(case: Job, untouched: Run, planned: Run) -> bool:
+    return (case.ran_on_fabric(untouched) and case.ran_on_fabric(planned)
+            and case.slowdown(untouched, planned) is Slowdown.UNASKED)
+
+
+def chance_of_so_few(planned: int, untouched: int, runs: int) -> float:
+    """That equal rates give as few good planned runs, by Fisher's exact test."""
+    good = planned + untouched
+    ways = sum(math.comb(runs, mine) * math.comb(runs, good - mine) for mine in range(planned + 1))
+    return ways / math.comb(2 * runs, good)
+
+
+def is_bad_luck(trial: Trial) -> bool:
+    """The untouched job too does worse in some runs, and about as often."""
+    untouched, planned = (
+        sum(not did_worse(trial.case, pair[side], trial.untouched) for pair in trial.repeats)
+        for side in (0, 1))
+    runs = len(trial.repeats)
+    return untouched < runs and chance_of_so_few(planned, untouched, runs) >= SIGNIFICANCE
+
+
+def is_mostly_slowed(trial: Trial) -> bool:
+    """A busy host makes UD send again, so one run may mislead."""
+    pairs = [(trial.untouched, trial.planned), *trial.repeats]
+    return 2 * sum(was_slowed(trial.case, *pair) for pair in pairs) >= len(pairs)
+
+
 def judge(trial: Trial) -> Outcome:
     case, untouched, planned = trial.case, trial.untouched, trial.planned
-    if planned.finished < untouched.finished:
-        return Outcome.HARM
+    if did_worse(case, planned, untouched):
+        return Outcome.TOSS_UP if is_bad_luck(trial) else Outcome.HARM
     if case.ran_on_fabric(untouched):
-        if not case.ran_on_fabric(planned):
-            return Outcome.HARM
+        if is_mostly_slowed(trial):
+            return Outcome.SLOWED
         if not was_changed(trial):
             return Outcome.LEFT_ALONE
         return Outcome.CUT_TO_SHARE if case.exceeds_share(untouched) else Outcome.NEEDLESS
@@ -84,17 +122,29 @@ class Score:
     measured: int
     bad_advice: int
     advice: int
+    slowed_by_site: int
+
+    @property
+    def ran_both_ways(self) -> int:
+        return sum(self.outcomes[outcome]
+                   for outcome in (Outcome.LEFT_ALONE, Outcome.CUT_TO_SHARE, Outcome.NEEDLESS))
 
     @property
     def savable(self) -> int:
         return self.outcomes[Outcome.SAVED] + self.outcomes[Outcome.MISSED]
 
 
+def was_slowed_by_site(trial: Trial) -> bool:
+    case, runs = trial.case, (trial.untouched, trial.planned)
+    return all(map(case.ran_on_fabric, runs)) and case.slowdown(*runs) is Slowdown.BY_THE_SITE
+
+
 def score(trials: list[Trial]) -> Score:
     demands = [demand_held(trial) for trial in trials]
     advice = [advice_is_bad(advice) for trial in trials for advice in trial.advice]
     return Score(collections.Counter(map(judge, trials)), demands.count(True),
-                 len(demands) - demands.count(None), sum(advice), len(advice))
+                 len(demands) - demands.count(None), sum(advice), len(advice),
+                 sum(map(was_slowed_by_site, trials)))
 
 
 def by_shortage(trials: list[Trial]) -> dict[str, list[Trial]]:
@@ -113,6 +163,7 @@ def failures(trials: list[Trial]) -> list[str]:
     total, case = score(trials), trials[0].case
     checks = {
         "a job was harmed": total.outcomes[Outcome.HARM] > 0,
+        "a job was slowed": total.outcomes[Outcome.SLOWED] > 0,
         "a refusal gave advice that fails": total.bad_advice > 0,
         f"under {TARGET:.0%} of the jobs that a setting saves were saved":
             below_target(total.outcomes[Outcome.SAVED], total.savable),

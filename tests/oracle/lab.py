@@ -20,6 +20,7 @@ TOOLS = HERE.parent / "lab"
 # A hung rank spins, and a sound one needs under a second. Unlike the clock, this limit does
 # not depend on how busy the host is.
 RANK_CPU_SECONDS = 5
+OWN_LIBRARY = "libjemalloc.so.2"  # which mpitest can look for
 CARD_VARIABLES = ("HFI_UNIT", "PSM2_MULTIRAIL_MAP")
 
 
@@ -70,16 +71,19 @@ def layout(case: Job) -> list[str]:
 
 def job_script(case: Job, launch: list[str], limit: int) -> str:
     """Step N leaves out.N and status.N. No step of a farm ends before all are up or dead."""
+    def start(step: int, *words: str) -> str:
+        return (f"{{ STEP={step} timeout -k 1 {limit} {shlex.join([*launch, *words])}"
+                f" >out.{step} 2>&1; echo $? >status.{step}; }} &")
+
     lines = ["#!/bin/bash",
-             'settled() { until [ -e "status.$1" ] || grep -qs "^ok window" "out.$1"; do'
-             " sleep 0.05; done; }"]
-    for step in range(case.steps):
-        lines.append(f"{{ STEP={step} timeout -k 1 {limit} {shlex.join(launch)} >out.{step} 2>&1;"
-                     f" echo $? >status.{step}; }} &")
-        if case.staggered:
-            lines.append(f"settled {step}")
-    if case.steps > 1:
-        lines += [f"settled {step}" for step in range(case.steps)]
+             'settled() { until [ -e "status.$1" ] || grep -Eqs "^(ok allreduce|waiting)" "out.$1";'
+             " do sleep 0.05; done; }"]
+    if case.slow_start:
+        lines += [start(0, "after=status.1"), "settled 0", start(1)]
+    else:
+        for step in range(case.steps):
+            lines += [start(step), f"settled {step}" if case.staggered else ""]
+        lines += [f"settled {step}" for step in range(case.steps) if case.steps > 1]
     return "\n".join(lines + ["touch all-up", "wait", "touch ended", ""])
 
 
@@ -129,8 +133,7 @@ class Lab(abc.ABC, Generic[J]):
         """Add the emulator's figures for the node to the run."""
 
     def prepare(self, case: J, plugin: bool) -> None:
-        policy = case.policy + ("\npreload: true" if case.launcher.endswith("preload") else "")
-        self.sh(f"cluster_reset && lab_policy <<<{shlex.quote(policy)} &&"
+        self.sh(f"cluster_reset && lab_policy <<<{shlex.quote(case.site_policy())} &&"
                 f" {'lab_plugin' if plugin else 'lab_no_plugin'}")
         if case.params not in ("none", "site"):
             (self.home / ".openmpi").mkdir()
@@ -151,9 +154,11 @@ class Lab(abc.ABC, Generic[J]):
             program.insert(0, self.write_script("wrapper", '#!/bin/sh\nexec "$@"\n'))
         if plugin and case.launcher == "mpirun-exec":
             program = ["fabric-policy", "exec", "--", *program]
+        own = f"LD_PRELOAD={OWN_LIBRARY}" if case.own_preload == "launcher" else ""
         if case.under_mpirun:
-            return mpi.mpirun(self.prefixes) + program
+            return mpi.mpirun(self.prefixes, own) + program
         srun = ["srun", "--kill-on-bad-exit", f"--mpi={mpi.pmi}", *layout(case)]
+        srun += [f"--export=ALL,{own}"] if own else []
         if case.steps > 1:
             srun += ["--exact", f"--ntasks={case.total_ranks}"]
         elif case.exclusive:
@@ -167,6 +172,10 @@ class Lab(abc.ABC, Generic[J]):
         env = MPIS[case.mpi].environment(self.prefixes) | case.env
         if not case.slurm_plans:
             env["FABRIC_POLICY"] = "explain"
+        if case.own_preload == "exported":
+            env["LD_PRELOAD"] = OWN_LIBRARY
+        if case.without_ucx:
+            env["OMPI_MCA_mca_base_component_path"] = str(self.root / "without-ucx")
         command = ["prlimit", f"--cpu={RANK_CPU_SECONDS}", "--core=0", "env"]
         if case.params != "none":
             command += ["-u", "OMPI_MCA_mca_base_param_files"]

@@ -13,10 +13,13 @@ class Mpi:
     def program(self, source: str) -> str:
         return f"{source}-{self.name}" if self.from_conda else source
 
-    def mpirun(self, prefixes: Path) -> list[str]:
-        if not self.from_conda:
-            return ["mpirun.openmpi"]
-        command = [str(prefixes / self.name / "bin/mpiexec")]
+    def mpirun(self, prefixes: Path, setting: str = "") -> list[str]:
+        """`setting` is a NAME=VALUE for the ranks."""
+        command = [str(prefixes / self.name / "bin/mpiexec") if self.from_conda
+                   else "mpirun.openmpi"]
+        if setting:
+            command += (["-x", setting] if self.family == "openmpi"
+                        else ["-genv", *setting.split("=")])
         if self.family == "intelmpi":
             # It would give every node the first one's name, and so its emulated cards.
             return command + ["-genvexcl", "SLURMD_NODENAME"]

@@ -3,7 +3,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from job import Counts, Run
-from judge import Outcome, Score, Trial, advice_is_bad, by_shortage, demand_held, judge, score
+from judge import (Outcome, Score, Trial, advice_is_bad, by_shortage, demand_held, judge, score,
+                   was_slowed_by_site)
 
 
 def named_runs(trial: Trial) -> dict[str, Run]:
@@ -26,6 +27,7 @@ def describe_usage(run: Run) -> str:
         return max(max(counts.values()) for counts in run.usage[figure].values())
 
     return (f"regions={most('regions')} registered={most('bytes') >> 20}M"
+            f" calls={run.total('registrations')}"
             f" rc={run.total('rc_sent') >> 10}K ud={run.total('ud_sent') >> 10}K"
             f" denied={'+'.join(run.short_of) or 0}")
 
@@ -45,6 +47,9 @@ def describe_trial(fabric: str, name: str, trial: Trial) -> str:
     lines = [f"{name}: {'; '.join([judge(trial).value, *faults])}",
              f"    --fabric {fabric} --case '{trial.case.json()}'"]
     lines += [f"    {title}: {describe_run(run)}" for title, run in named_runs(trial).items()]
+    if trial.repeats:
+        pairs = " ".join(f"{one.finished}/{other.finished}" for one, other in trial.repeats)
+        lines.append(f"    steps finished in further runs, untouched/plugin: {pairs}")
     return "\n".join(lines) + "\n"
 
 
@@ -69,6 +74,8 @@ def table(trials: list[Trial]) -> str:
              row("cases", lambda column: column.outcomes.total())]
     for outcome in Outcome:
         lines.append(row(outcome.value, lambda column: column.outcomes[outcome]))
+    lines.append(row("of those that ran both ways, slowed by a limit that the site set",
+                     lambda column: column.slowed_by_site))
     lines.append(row("saved, of those that a setting saves", rescues))
     lines += [row(f"    of those that were short of {resource}", rescues, short)
               for resource, short in by_shortage(trials).items()]
@@ -77,3 +84,16 @@ def table(trials: list[Trial]) -> str:
         row("a refusal's advice held",
             lambda column: f"{column.advice - column.bad_advice}/{column.advice}"),
     ])
+
+
+def totals(trials: list[Trial]) -> str:
+    """The headline of a sweep, over all its fabrics."""
+    total = score(trials)
+    needless = [trial for trial in trials if judge(trial) is Outcome.NEEDLESS]
+    measured = sum(trial.case.was_changed(trial.untouched, trial.planned)
+                   or was_slowed_by_site(trial) for trial in needless)
+    return (f"{len(trials)} cases:"
+            f" {total.outcomes[Outcome.HARM] + total.outcomes[Outcome.SLOWED]} harmed,"
+            f" {total.outcomes[Outcome.SAVED]} saved of {total.savable},"
+            f" {len(needless)} changed needlessly of {total.ran_both_ways} that ran both ways;"
+            f" the emulators saw a difference in {measured} of those")

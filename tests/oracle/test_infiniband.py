@@ -5,7 +5,7 @@ import unittest
 from infiniband.case import ONLY_INFINIBAND, UCX_OVER_TCP, Case
 from infiniband.lab import FIGURES
 from job import Plan, Run
-from judge import Outcome, Trial, demand_held, failures, judge
+from judge import Outcome, Trial, demand_held, failures, judge, score
 
 JOB = Case(mpi="openmpi", ranks=2, nodes=2, exclusive=True, traffic="ring 64",
            adapters=["mlx5", "mlx5,eth"], limits={"qps": 20})
@@ -34,6 +34,33 @@ def over_tcp() -> Run:
 def forecast(result: Run, before: int, after: int) -> Run:
     result.plans = [Plan(node, "allow", {"mlx5_0": before}, {"mlx5_0": after}) for node in NODES]
     return result
+
+
+class Slowdowns(unittest.TestCase):
+    UNTOUCHED = run(1, rc_sent=100 * BLOCK, registrations=10)
+
+    def test_more_than_half_as_many_bytes_again(self) -> None:
+        for blocks, outcome in ((150, Outcome.LEFT_ALONE), (152, Outcome.SLOWED)):
+            trial = Trial(JOB, self.UNTOUCHED, run(1, rc_sent=blocks * BLOCK, registrations=10))
+            self.assertEqual(judge(trial), outcome)
+        self.assertIn("a job was slowed", failures([trial]))
+
+    def test_more_than_twice_the_registrations(self) -> None:
+        for calls, outcome in ((20, Outcome.LEFT_ALONE), (21, Outcome.SLOWED)):
+            trial = Trial(JOB, self.UNTOUCHED, run(1, rc_sent=100 * BLOCK, registrations=calls))
+            self.assertEqual(judge(trial), outcome)
+
+    def test_a_limit_of_the_site_excuses_registrations_but_not_bytes(self) -> None:
+        case = dataclasses.replace(JOB, policy="infiniband: {regions: 50}")
+        trial = Trial(case, self.UNTOUCHED, run(1, rc_sent=100 * BLOCK, registrations=99))
+        self.assertEqual((judge(trial), score([trial]).slowed_by_site), (Outcome.LEFT_ALONE, 1))
+        trial.planned = run(1, rc_sent=200 * BLOCK)
+        self.assertEqual(judge(trial), Outcome.SLOWED)
+
+    def test_one_slow_run_in_five_is_the_host(self) -> None:
+        trial = Trial(JOB, self.UNTOUCHED, run(1, rc_sent=200 * BLOCK),
+                      repeats=4 * [(self.UNTOUCHED, self.UNTOUCHED)])
+        self.assertEqual(judge(trial), Outcome.LEFT_ALONE)
 
 
 class Outcomes(unittest.TestCase):

@@ -65,6 +65,25 @@ class Harm(unittest.TestCase):
         self.assertEqual(judge(Trial(FARM, run(1, 4, denied=1), refused())), Outcome.HARM)
 
 
+class TossUps(unittest.TestCase):
+    def judge_rates(self, untouched: int, with_plugin: int) -> Outcome:
+        """Of ten further runs, so many finish."""
+        repeats = [(ran() if turn < untouched else died(), ran() if turn < with_plugin else died())
+                   for turn in range(10)]
+        return judge(Trial(JOB, ran(), died(), repeats=repeats))
+
+    def test_like_rates_are_no_harm(self) -> None:
+        for rates in ((5, 5), (6, 4), (2, 7), (0, 0)):
+            self.assertEqual(self.judge_rates(*rates), Outcome.TOSS_UP)
+
+    def test_a_clearly_lower_rate_is_a_harm(self) -> None:
+        for rates in ((9, 3), (4, 0)):
+            self.assertEqual(self.judge_rates(*rates), Outcome.HARM)
+
+    def test_one_death_is_a_harm_if_the_untouched_job_always_runs(self) -> None:
+        self.assertEqual(self.judge_rates(10, 10), Outcome.HARM)
+
+
 class Rescues(unittest.TestCase):
     def test_saved_from_death_or_from_tcp(self) -> None:
         for untouched in (died(), over_tcp()):
@@ -182,4 +201,5 @@ class Sweeps(unittest.TestCase):
     def test_the_counts(self) -> None:
         outcomes = collections.Counter([Outcome.SAVED, Outcome.MISSED, Outcome.LEFT_ALONE])
         self.assertEqual(score([self.SAVED, self.MISSED, self.OVERESTIMATED]),
-                         Score(outcomes, held=1, measured=2, bad_advice=0, advice=0))
+                         Score(outcomes, held=1, measured=2, bad_advice=0, advice=0,
+                               slowed_by_site=0))

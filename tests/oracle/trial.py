@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from fabrics import Fabric
 from job import Run
-from judge import Advice, Trial
+from judge import Advice, Outcome, Trial, judge
 from lab import J, Lab
+
+REPEATS = {Outcome.HARM: 10, Outcome.SLOWED: 4}
 
 
 def advised_cases(case: J, refused: Run) -> Iterator[J]:
@@ -31,6 +33,8 @@ def follow(lab: Lab[J], case: J) -> Advice:
 
 def try_case(fabric: Fabric[J], lab: Lab[J], case: J) -> Trial:
     trial = Trial(case, lab.run(case), lab.run(case, plugin=True))
+    trial.repeats = [(lab.run(case), lab.run(case, plugin=True))
+                     for _ in range(REPEATS.get(judge(trial), 0))]
     if not case.ran_on_fabric(trial.untouched) and not case.ran_on_fabric(trial.planned):
         for remedy in fabric.remedies(case):
             trial.by_hand[remedy.name] = lab.run(case, remedy=remedy)

@@ -36,7 +36,8 @@ static void find_devices(void)
     for (int i = 0; i < count; free(names[i++])) {
         struct ibv_device *device = &devices[device_count].verbs;
 
-        if (*names[i]->d_name == '.' || device_count == MAX_DEVICES
+        if (strncmp(names[i]->d_name, "mlx", 3) != 0
+            || device_count == MAX_DEVICES
             || snprintf(device->ibdev_path, sizeof(device->ibdev_path), "%s/%s",
                         dir, names[i]->d_name)
                    >= (int)sizeof(device->ibdev_path))

@@ -64,6 +64,8 @@ static void write_usage(const struct context *context)
         length +=
             sprintf(text + length, "%s=%lu denied_%s=%lu ", resource_names[i],
                     adapter->peak[i], resource_names[i], adapter->denied[i]);
+    length += sprintf(text + length, "registrations=%lu ",
+                      (uint64_t)adapter->registrations);
     length += sprintf(text + length, "rc_sent=%lu ud_sent=%lu\n",
                       (uint64_t)adapter->rc_sent, (uint64_t)adapter->ud_sent);
     /* Every number only grows, so the old text is always covered. */

@@ -55,6 +55,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length,
         give(context, REGIONS, 1);
         return fail(ENOMEM);
     }
+    context->adapter->registrations++;
     index = claim_region(context);
     region = &fabric->regions[index];
     region->key = index << 8 | (region->owner & 0xff);

@@ -2,9 +2,12 @@
 import dataclasses
 from typing import Self
 
-from job import Job, Run
+from job import Job, Run, Slowdown
 
 MTT_SEGMENT = 32768  # bytes; see verbsim/mknode
+# A job is slowed beyond so many times its bytes, or its registrations.
+MOST_BYTES, MOST_REGISTRATIONS = 1.5, 2
+WIRE_UP = 65536  # bytes that transports may send for themselves, whatever the traffic
 ONLY_INFINIBAND = "fabric: infiniband"
 ONLY_FIRST_PORT = "ports: [mlx*_0]"
 # Ways in which a user asks for TCP.
@@ -23,14 +26,27 @@ class Case(Job):
     adapters: list[str]  # in the words of verbsim/mknode
     last_node: list[str] = dataclasses.field(default_factory=list)  # its adapters, if they differ
     limits: dict[str, int] = dataclasses.field(default_factory=dict)  # qps, regions or mtt
+    last_qps: int = 0  # the last node's limit, if it differs
+    with_omnipath: list[int] = dataclasses.field(default_factory=list)  # nodes that have a card too
     ucx_conf: str = ""  # the text of the user's
 
     def adapters_of(self, node: int) -> dict[str, list[str]]:
         """The words of each, by its name."""
         adapters = self.last_node if self.last_node and node == self.nodes - 1 else self.adapters
         limits = [f"{name}={limit}" for name, limit in self.limits.items()]
+        if self.last_qps and node == self.nodes - 1:
+            limits.append(f"qps={self.last_qps}")
         lists = [adapter.split(",") + limits for adapter in adapters]
         return {f"{words[0]}_{unit}": words for unit, words in enumerate(lists)}
+
+    def declared_devices(self) -> list[list[str]]:
+        def device(name: str, words: list[str]) -> str:
+            qps = [word.removeprefix("qps=") for word in words if word.startswith("qps=")][-1]
+            link = "ethernet" if "eth" in words else "infiniband"
+            return f"{{name: {name}, driver: {words[0]}, link: {link}, max_qp: {qps}}}"
+
+        return [[device(*adapter) for adapter in self.adapters_of(node).items()]
+                for node in range(self.nodes) if self.last_qps]
 
     def job_ports(self, node: int) -> list[str]:
         """The adapters that the site's policy lets jobs use."""
@@ -57,6 +73,21 @@ class Case(Job):
     def was_changed(self, untouched: Run, planned: Run) -> bool:
         return self.carried(untouched, "rc") != self.carried(planned, "rc")
 
+    def slowdown(self, untouched: Run, planned: Run) -> Slowdown:
+        """The site sets the regions in its policy, and the table with log_num_mtt."""
+        def sent(run: Run) -> int:
+            return run.total("rc_sent") + run.total("ud_sent")
+
+        if not self.carried(untouched, "rc", "ud"):  # the emulator does not count TCP
+            return Slowdown.NONE
+        if sent(planned) > MOST_BYTES * sent(untouched) + WIRE_UP:
+            return Slowdown.UNASKED
+        if planned.total("registrations") <= MOST_REGISTRATIONS * untouched.total("registrations"):
+            return Slowdown.NONE
+        if "regions:" in self.policy or "mtt" in self.limits:
+            return Slowdown.BY_THE_SITE
+        return Slowdown.UNASKED
+
     def exceeds_share(self, run: Run) -> bool:
         supply = dict(self.limits)
         if "mtt" in supply:
@@ -81,4 +112,4 @@ class Case(Job):
         return dataclasses.replace(self)
 
     def without_limits(self) -> Self:
-        return dataclasses.replace(self, limits={})
+        return dataclasses.replace(self, limits={}, last_qps=0)

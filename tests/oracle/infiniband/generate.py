@@ -6,13 +6,20 @@ from infiniband.case import (BTLS_OF_TCP, FILE_WITHOUT_UCX, ONLY_FIRST_PORT, ONL
 from job import STRICT, pick
 from mpis import MPIS
 
-LIGHT_TRAFFIC = ["alltoall 1", "alltoall 256", "ring 256", "bcast 1", "bcast 2048"]
+LIGHT_TRAFFIC = ["alltoall 1", "alltoall 256", "ring 256", "bcast 1", "bcast 2048",
+                 "buffers 256 20 4"]
 # The way that Open MPI 4.0 broadcasts, which a job may ask of later releases.
 SMALL_SEGMENTS = {"OMPI_MCA_coll_tuned_use_dynamic_rules": "1",
                   "OMPI_MCA_coll_tuned_bcast_algorithm": "3",
                   "OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize": "131072"}
 
 Settings = list[str]  # of the policy's infiniband section
+
+
+def relax_ordering(rng: random.Random, case: Case) -> None:
+    """The system's UCX then registers each buffer twice. Newer ones would need DEVX."""
+    if rng.random() < 0.4:
+        case.env["UCX_IB_PCI_RELAXED_ORDERING"] = "on"
 
 
 def crowd_queue_pairs(rng: random.Random, case: Case) -> Settings:
@@ -22,12 +29,17 @@ def crowd_queue_pairs(rng: random.Random, case: Case) -> Settings:
     case.limits["qps"] = round(everyone * rng.choice([0.5, 0.7, 0.9, 1.1, 1.5, 3]))
     # Only slurmd is given the emulator in place of libibverbs, so only srun can ask for max_qp.
     told = case.launcher != "srun" or rng.random() < 0.2
+    if case.nodes > 1 and rng.random() < 0.25:
+        case.last_qps = round(everyone * rng.choice([0.7, 3]))
+        told = False  # the nodes' types say it
     return [f"queue_pairs: {case.limits['qps']}"] if told else []
 
 
 def crowd_regions(rng: random.Random, case: Case) -> Settings:
     """The firmware hides this limit, so the site has to give it."""
-    case.traffic = rng.choice(["bcast 16384", "bcast 32768", "buffers 256 150", "buffers 512 100"])
+    case.traffic = rng.choice(["bcast 16384", "bcast 32768", "buffers 256 150", "buffers 512 100",
+                               "buffers 256 40 4"])
+    relax_ordering(rng, case)
     if MPIS[case.mpi].family == "openmpi" and rng.random() < 0.3:
         case.env |= SMALL_SEGMENTS
     case.limits["regions"] = case.ranks * rng.choice([50, 80, 120, 200, 600])
@@ -39,14 +51,22 @@ def crowd_mtt(rng: random.Random, case: Case) -> Settings:
     case.ranks = rng.choice([1, 2, 2])
     case.adapters = [adapter.replace("mlx5", "mlx4") for adapter in case.adapters]
     case.traffic = rng.choice(["buffers 1024 80", "buffers 2048 50", "buffers 2000 50",
-                               "buffers 4096 30", "bcast 32768", "alltoall 4096"])
+                               "buffers 4096 30", "buffers 1024 16 4", "bcast 32768",
+                               "alltoall 4096"])
+    relax_ordering(rng, case)
     case.limits["mtt"] = rng.choice([12, 13, 13, 14, 14, 15]) + case.ranks - 1
     return []
 
 
 def mix_ports(rng: random.Random, case: Case) -> Settings:
     """No limit is in reach, and the site may not have said which ports are for jobs."""
-    kind = rng.choice(["alike", "ethernet", "ethernet", "cut off", "cut off", "other order"])
+    kind = rng.choice(["alike", "ethernet", "ethernet", "cut off", "cut off", "other order",
+                       "two fabrics"])
+    if kind == "two fabrics":
+        case.adapters = ["mlx5"]
+        case.with_omnipath = rng.choice([[0], [1], [0, 1]])
+        case.policy = rng.choice(["", "", ONLY_INFINIBAND])
+        return []
     choices = ["", ONLY_INFINIBAND, ONLY_FIRST_PORT]
     if kind == "alike":
         choices = ["", ONLY_FIRST_PORT, "devices: nearest"]
@@ -76,6 +96,7 @@ def vary_settings(rng: random.Random, case: Case) -> None:
                      [0] * 7 + [1])
     case.ucx_conf = rng.choice([""] * 14 + [f"UCX_TLS={UCX_OVER_TCP}",
                                             f"UCX_NET_DEVICES={first_port}"])
+    case.without_ucx = not MPIS[case.mpi].from_conda and rng.random() < 0.08
     if MPIS[case.mpi].family == "openmpi":
         case.params = rng.choice(["none"] * 10 + ["site", FILE_WITHOUT_UCX])
         pml = rng.choice([""] * 10 + ["ucx", "ob1"])

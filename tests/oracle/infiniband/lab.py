@@ -8,7 +8,7 @@ from lab import Lab
 from mpis import MPIS
 
 FIGURES = ["qps", "regions", "bytes", "denied_qps", "denied_regions", "denied_bytes",
-           "rc_sent", "ud_sent"]
+           "registrations", "rc_sent", "ud_sent"]
 
 
 class InfiniBandLab(Lab[Case]):
@@ -23,6 +23,8 @@ class InfiniBandLab(Lab[Case]):
         for number in range(case.nodes):
             adapters = [",".join(words) for words in case.adapters_of(number).values()]
             self.sh(f"lab_infiniband n{number + 1} {' '.join(adapters)}")
+        for number in case.with_omnipath:
+            self.sh(f"lab_second_fabric n{number + 1}")
         if case.ucx_conf:
             (self.home / "ucx.conf").write_text(case.ucx_conf + "\n")
         yield

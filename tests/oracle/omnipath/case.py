@@ -15,8 +15,18 @@ class Case(Job):
     DEMAND_MAY_MISS = True
 
     cards: list[int]  # the contexts of each card, on every node
+    last_node: list[int] = dataclasses.field(default_factory=list)  # its cards, if they differ
+    calls: str = "windows"  # or "messages" alone, or windows under "threads"
     card_per_socket: bool = False  # or both on the first
     held: int = 0  # contexts of the first node's first card that another process has
+
+    def cards_of(self, node: int) -> list[int]:
+        return self.last_node if self.last_node and node == self.nodes - 1 else self.cards
+
+    def declared_devices(self) -> list[list[str]]:
+        return [[f"{{name: hfi1_{unit}, driver: hfi1, contexts: {contexts}}}"
+                 for unit, contexts in enumerate(self.cards_of(node))]
+                for node in range(self.nodes) if self.last_node]
 
     def used_fabric(self, run: Run) -> bool:
         # ob1 may hold contexts and still send over TCP, unless it is the job's own choice.
@@ -28,8 +38,8 @@ class Case(Job):
                 or any(planned.peak(node) < untouched.peak(node) for node in planned.peaks))
 
     def exceeds_share(self, run: Run) -> bool:
-        return any(run.peak(node) * self.cores > sum(self.cards) * self.own_cores
-                   for node in run.peaks)
+        return any(run.peak(node) * self.cores > sum(self.cards_of(number)) * self.own_cores
+                   for number, node in enumerate(run.peaks))
 
     def compare(self, run: Run, demand: int, peak: int) -> bool | None:
         """A run that died or was denied a context gives only a lower bound."""
@@ -38,6 +48,8 @@ class Case(Job):
         return False if demand < peak else None
 
     def demand_held(self, untouched: Run, planned: Run) -> bool | None:
+        if self.slow_start:  # the steps' demands do not add up
+            return None
         results: list[bool | None] = []
         for node, cards in planned.peaks.items():
             plans = [plan for plan in planned.plans if plan.node == node]
@@ -63,4 +75,4 @@ class Case(Job):
         return dataclasses.replace(self, held=0)
 
     def without_limits(self) -> Self:
-        return dataclasses.replace(self, cards=[ROOMY] * len(self.cards))
+        return dataclasses.replace(self, cards=[ROOMY] * len(self.cards), last_node=[])

@@ -28,6 +28,7 @@ def vary_launch(rng: random.Random, case: Case) -> None:
     if kind == "farm":
         case.steps = min(rng.choice([2, 2, 3]), case.cores)
         case.staggered = rng.random() < 0.5
+        case.slow_start = case.steps == 2 and not case.staggered and rng.random() < 0.5
         case.exclusive = True
         return
     case.launcher = kind
@@ -44,6 +45,18 @@ def vary_ranks(rng: random.Random, case: Case) -> None:
     limits = [free // 2, free, case.cards[0] // case.steps, 4 * free]
     counts = [limit + over for limit in limits for over in (0, 1)] + [most, most]
     case.ranks = rng.choice([count for count in counts if 1 <= count <= most])
+
+
+def vary_last_node(rng: random.Random, case: Case) -> None:
+    if case.nodes > 1 and rng.random() < 0.2:
+        case.last_node = [rng.choice([max(case.cards[0] // 2, 1), 2 * case.cards[0]])
+                          ] * len(case.cards)
+
+
+def vary_program(rng: random.Random, case: Case) -> None:
+    case.calls = rng.choice(["messages", "messages", "windows", "threads"])
+    case.own_preload = rng.choice([""] * 14 + ["exported", "launcher"])
+    case.without_ucx = not MPIS[case.mpi].from_conda and rng.random() < 0.4
 
 
 def vary_psm2(rng: random.Random, case: Case) -> None:
@@ -97,6 +110,8 @@ def generate(seed: int, mpi: str, index: int) -> Case:
     case = vary_hardware(rng, mpi)
     vary_launch(rng, case)
     vary_ranks(rng, case)
+    vary_last_node(rng, case)
+    vary_program(rng, case)
     vary_psm2(rng, case)
     {"openmpi": vary_open_mpi, "mpich": vary_mpich, "intelmpi": vary_intel_mpi}[family](rng, case)
     case.policy = rng.choice([""] * 10 + [STRICT, KEEP_BTL if family == "openmpi" else ""])

@@ -17,13 +17,16 @@ class OmniPathLab(Lab[Case]):
     RESOURCE = "hfi1_contexts"
 
     def program(self, case: Case) -> list[str]:
-        return [MPIS[case.mpi].program("mpitest"), "until=all-up"]
+        name = "mpitest-plain" if case.calls == "messages" else "mpitest"
+        return [MPIS[case.mpi].program(name), "until=all-up",
+                *(["threads"] if case.calls == "threads" else []),
+                *(["jemalloc"] if case.own_preload else [])]
 
     @contextlib.contextmanager
     def hardware(self, case: Case) -> Iterator[None]:
-        cards = [f"{contexts}:{unit if case.card_per_socket else 0}"
-                 for unit, contexts in enumerate(case.cards)]
         for number in range(case.nodes):
+            cards = [f"{contexts}:{unit if case.card_per_socket else 0}"
+                     for unit, contexts in enumerate(case.cards_of(number))]
             self.sh(f"lab_omnipath n{number + 1} {' '.join(cards)}")
         if not case.held:
             yield

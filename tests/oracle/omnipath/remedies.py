@@ -16,14 +16,14 @@ DRIVER_MAX_GROUP = 8  # HFI1_MAX_SHARED_CTXTS
 
 def free_contexts(case: Case, node: int, step: int) -> list[int]:
     """The card of each context that this step can have."""
-    free = list(case.cards)
+    free = list(case.cards_of(node))
     free[0] -= case.held if node == 0 else 0
     if "PSM2_MULTIRAIL" in case.env:  # an endpoint takes one on every card
         free = [min(free)]
     elif "HFI_UNIT" in case.env:
         free = [count * (str(unit) == case.env["HFI_UNIT"]) for unit, count in enumerate(free)]
     in_turn = [unit for turn in range(max(free)) for unit, count in enumerate(free) if turn < count]
-    return in_turn[step::case.steps]
+    return in_turn if case.slow_start else in_turn[step::case.steps]
 
 
 def deal_contexts(case: Case, share: bool) -> dict[Place, Env] | None:
