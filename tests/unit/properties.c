@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What must hold of every plan, tried on seeded random steps. */
+/* What must hold of every plan, tried on seeded random steps. SEEDS in the
+ * environment gives their number. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "fabric_policy/env.h"
@@ -7,7 +9,7 @@
 #include "fabric_policy/report.h"
 #include "unit.h"
 
-enum { CASES = 3000 };
+enum { USUAL_SEEDS = 3000 };
 
 static const char *const policies[] = {
     "",
@@ -18,6 +20,7 @@ static const char *const policies[] = {
     "omnipath: {provider: opx}",
     "omnipath: {enforce_share: yes}",
     "omnipath: {ofi_btl: keep}",
+    "fabric: infiniband",
     ("{infiniband: {queue_pairs: 400, regions: 999, devices: nearest, "
      "tcp_over_ipoib: no}, fork_safety: off}"),
     "{gni: {mr_mode: scalable, mdd_budget: 40}, slingshot: {devices: nearest}}",
@@ -32,12 +35,12 @@ static const char *const devices[] = {
     "driver: mlx5, link: ethernet}",
     "{name: hfi1_0, driver: hfi1, cpus: 0-3, contexts: %1$d, free_contexts: "
     "%2$d}, {name: hfi1_1, driver: hfi1, cpus: 4-63, contexts: %1$d}",
-    "{name: a, driver: mlx5, max_qp: 900}, {name: b, driver: mlx5, link: "
+    "{name: a, driver: mlx5, max_qp: %1$d00}, {name: b, driver: mlx5, link: "
     "ethernet}",
     "{name: a, driver: mlx4, mtt_bytes: 1G}",
     "{name: cxi0, driver: cxi, rgids: %1$d}, {name: cxi1, driver: cxi, rgids: "
     "%1$d}",
-    "{name: a, driver: efa, max_qp: 32}",
+    "{name: a, driver: efa, max_qp: %1$d}",
     "{name: kgni0, driver: gni}",
 };
 
@@ -61,6 +64,7 @@ static const char *const variables[] = {
     "HFI_UNIT=0",
     "MPIR_CVAR_CH4_NUM_VCIS=2",
     "UCX_TLS=sm,rc,cuda",
+    "UCX_IB_PCI_RELAXED_ORDERING=on",
     "OMPI_MCA_btl=^tcp",
     "OMPI_MCA_pml=^yalla",
     "FI_PROVIDER=^tcp",
@@ -68,11 +72,17 @@ static const char *const variables[] = {
     "MPI_LOCALRANKID=0",
 };
 
+static const enum step_kind kinds[] = {
+    STEP_SRUN, STEP_SRUN,  STEP_SRUN,     STEP_SRUN,
+    STEP_EXEC, STEP_BATCH, STEP_LAUNCHER, STEP_INTERACTIVE,
+};
+
 struct scene {
     struct arena *arena;
     uint64_t random;
     const char *description;
     const char *device_format;
+    int peer_size; /* what the other nodes' type counts; 0 without types */
     struct policy policy;
     struct node node;
     struct step step;
@@ -88,17 +98,50 @@ static int below(struct scene *s, size_t bound)
 
 #define ANY(s, array) (array)[below(s, COUNT_OF(array))]
 
-static void set_node(struct scene *s, int cores, int free_contexts)
+static const char *node_text(const struct scene *s, int cores, int size,
+                             int free_contexts)
+{
+    return arena_printf(
+        s->arena, "{cores: %d, memory_mib: 4096, devices: [%s]}", cores,
+        arena_printf(s->arena, s->device_format, size, free_contexts));
+}
+
+static void read_node(struct scene *s, const char *text)
 {
     struct problems problems = {.arena = s->arena};
-    const char *text = arena_printf(
-        s->arena, "{cores: %d, memory_mib: 4096, devices: [%s]}", cores,
-        arena_printf(s->arena, s->device_format, cores, free_contexts));
 
     assert_int_equal(
         node_from_doc(doc_parse("node", text, strlen(text), &problems),
                       &s->node, &problems),
         0);
+}
+
+static void set_node(struct scene *s, int cores, int free_contexts)
+{
+    read_node(s, node_text(s, cores, cores, free_contexts));
+}
+
+/* With node types, the step's other nodes have as many cores as its first, but
+ * half or twice its hardware. */
+static void set_policy(struct scene *s, const char *policy, int cores)
+{
+    struct problems problems = {.arena = s->arena};
+    struct fp_error err;
+
+    policy_init(s->arena, &s->policy);
+    policy_add(&s->policy, "policy", policy, strlen(policy), &problems);
+    if (below(s, 3) == 0) {
+        const char *types;
+
+        s->peer_size = below(s, 2) ? cores / 2 : cores * 2;
+        types = arena_printf(s->arena,
+                             "node_types: [{name: a, nodes: n1, node: %s}, "
+                             "{name: b, nodes: 'n[2-3]', node: %s}]",
+                             node_text(s, cores, cores, cores),
+                             node_text(s, cores, s->peer_size, s->peer_size));
+        policy_add(&s->policy, "types", types, strlen(types), &problems);
+    }
+    assert_int_equal(policy_finish(&s->policy, &problems, &err), 0);
 }
 
 static void set_share(struct scene *s, int64_t ranks, int64_t cores)
@@ -110,7 +153,6 @@ static void set_share(struct scene *s, int64_t ranks, int64_t cores)
 
 static void invent(struct arena *arena, int seed, struct scene *s)
 {
-    struct problems problems = {.arena = arena};
     struct strings env = {0};
     struct fp_error err;
     const char *policy;
@@ -119,15 +161,15 @@ static void invent(struct arena *arena, int seed, struct scene *s)
 
     *s = (struct scene){.arena = arena, .random = (uint64_t)seed};
     policy = ANY(s, policies);
-    policy_init(arena, &s->policy);
-    policy_add(&s->policy, "policy", policy, strlen(policy), &problems);
-    assert_int_equal(policy_finish(&s->policy, &problems, &err), 0);
     s->device_format = ANY(s, devices);
     cores = 8 << below(s, 2);
+    set_policy(s, policy, cores);
     set_node(s, cores, below(s, 3) ? cores : below(s, (size_t)cores));
     assert_int_equal(stack_from_name(arena, ANY(s, stacks), &s->stack, &err),
                      0);
     s->stack.source = SOURCE_PROGRAM;
+    if (below(s, 2))
+        s->stack.features |= HAS_NO_WINDOWS | HAS_NO_OWN_ENDPOINTS;
     for (int i = below(s, 3); i > 0; i--)
         LIST_ADD(arena, env, ANY(s, variables));
     step_init(arena, &s->step);
@@ -137,11 +179,16 @@ static void invent(struct arena *arena, int seed, struct scene *s)
               own_cores);
     s->step.layout = layout_even(s->step.local_ranks * (1 + below(s, 3)),
                                  s->step.local_ranks, s->step.job_cores);
+    s->step.kind = ANY(s, kinds);
+    s->step.is_only_step = below(s, 2);
+    s->step.node = "n1";
+    s->step.node_list = arena_printf(arena, "n[1-%ld]", s->step.layout.nodes);
     s->step.id = "1.0";
     s->step.slurm_release = 2205;
     s->description = arena_printf(
-        arena, "seed %d: %s | %s | %s | %s", seed, policy, s->device_format,
-        stack_name(arena, &s->stack), strings_join(arena, env, " "));
+        arena, "seed %d: %s | %s, peers of %d | %s | %s", seed, policy,
+        s->device_format, s->peer_size, stack_name(arena, &s->stack),
+        strings_join(arena, env, " "));
     LIST_ADD(arena, env, NULL);
     s->step.env = env.at;
 }
@@ -225,9 +272,10 @@ static bool same_values(const struct scene *s, const char *const *a,
 /* `check` returns whether the case put the property to the test. */
 static void for_all(bool (*check)(struct scene *s, const struct plan *plan))
 {
+    const int64_t seeds = larger(number_parse(getenv("SEEDS")), USUAL_SEEDS);
     int tested = 0;
 
-    for (int seed = 0; seed < CASES; seed++) {
+    for (int seed = 0; seed < seeds; seed++) {
         struct arena arena = {0};
         struct scene scene;
         struct plan plan;
@@ -237,7 +285,7 @@ static void for_all(bool (*check)(struct scene *s, const struct plan *plan))
         tested += check(&scene, &plan);
         arena_release(&arena);
     }
-    assert_in_range(tested, CASES / 20, CASES);
+    assert_in_range(tested, seeds / 40, seeds);
 }
 
 #define PROPERTY(name)                                                  \
@@ -318,17 +366,19 @@ static bool names_a_transport(const char *name)
 }
 
 /* The other node has fewer ranks, other free counts, and may be twice the size.
- */
+ * Adapters that differ in their queue pairs need node types. */
 PROPERTY(the_nodes_of_a_step_agree_on_transports)
 {
     const char *const *first = result_of(s, plan, false);
     const int64_t ranks = 1 + below(s, (size_t)s->step.local_ranks);
-    const bool larger_node =
-        below(s, 2) && s->policy.settings.omnipath.reserve == 0;
+    const bool larger_node = below(s, 2)
+                             && s->policy.settings.omnipath.reserve == 0
+                             && !strstr(s->device_format, "max_qp");
     const int cores = (int)s->node.cores << larger_node;
     struct plan other;
 
-    if (s->step.layout.nodes == 1 || plan->verdict == VERDICT_REFUSE)
+    if (s->step.layout.nodes == 1 || plan->verdict == VERDICT_REFUSE
+        || s->peer_size)
         return false;
     if (larger_node) {
         s->step.layout.most_cpus = cores;
@@ -339,6 +389,24 @@ PROPERTY(the_nodes_of_a_step_agree_on_transports)
     }
     set_node(s, cores, 1 + below(s, (size_t)cores));
     set_share(s, ranks, larger_node ? cores : s->step.job_cores);
+    other = plan_of(s);
+    REQUIRE(s, &other,
+            other.verdict == VERDICT_REFUSE
+                || same_values(s, first, result_of(s, &other, false),
+                               names_a_transport));
+    return other.verdict != VERDICT_REFUSE;
+}
+
+PROPERTY(nodes_of_unlike_types_agree_on_transports)
+{
+    const char *const *first = result_of(s, plan, false);
+    struct plan other;
+
+    if (!s->peer_size || s->step.layout.nodes == 1
+        || plan->verdict == VERDICT_REFUSE)
+        return false;
+    s->step.node = "n2";
+    read_node(s, node_text(s, (int)s->node.cores, s->peer_size, s->peer_size));
     other = plan_of(s);
     REQUIRE(s, &other,
             other.verdict == VERDICT_REFUSE
@@ -427,9 +495,8 @@ PROPERTY(observe_and_off_change_no_variable)
     return plan->edits.count > 0;
 }
 
-/* Beyond that, only lists, stale rank numbers and the site's own word may
- * replace one. */
-/* Returns whether the plan replaced any value of the job. */
+/* Only lists, stale rank numbers and the site's own word may replace a value of
+ * the job. Returns whether the plan replaced any. */
 static bool check_replacements(const struct scene *s, const struct plan *plan)
 {
     static const char *const replaceable[] = {
@@ -493,6 +560,7 @@ int main(void)
         UNIT(a_suggestion_is_never_refused),
         UNIT(claims_change_no_step_into_a_refused_one),
         UNIT(the_nodes_of_a_step_agree_on_transports),
+        UNIT(nodes_of_unlike_types_agree_on_transports),
         UNIT(nodes_agree_whatever_each_managed_to_read),
         UNIT(observe_and_off_change_no_variable),
         UNIT(no_value_of_the_job_is_lost_without_a_reason),
