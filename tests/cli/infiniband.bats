@@ -406,9 +406,10 @@ names() {
         "ucx ^openib 127.0.0.1/8,sppp,ib0,ib1 []"
 }
 
-@test "a ConnectX-2 gets openib" {
+@test "a ConnectX-2 is told of openib, which is not turned on" {
     plan connectx2 2x4 stack=openmpi-4.0.0
-    is "$(var OMPI_MCA_pml) $(var OMPI_MCA_btl_openib_allow_ib)|$(var OMPI_MCA_btl)" "ob1 1|"
+    is "$(var OMPI_MCA_pml) $(var OMPI_MCA_btl_openib_allow_ib)|$(var OMPI_MCA_btl)" " |"
+    has "try OMPI_MCA_btl_openib_allow_ib=1"
 }
 
 @test "TCP is kept off IPoIB without bringing loopback back or clashing with an include list" {

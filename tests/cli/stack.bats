@@ -276,7 +276,8 @@ mpich() {
     plan omnipath 2x48 "" -- ./app
     is "$(verdict) $(var OMPI_MCA_pml)" "allow "
     plan connectx6 2x48 "" -- ./app
-    is "$(var OMPI_MCA_pml) $(var OMPI_MCA_btl_openib_allow_ib)" "ob1 1"
+    is "$(var OMPI_MCA_pml) $(var OMPI_MCA_btl_openib_allow_ib)" " "
+    has "try OMPI_MCA_btl_openib_allow_ib=1"
 }
 
 @test "parameter files rank as in Open MPI" {

@@ -149,3 +149,14 @@ holds() {
     plan unknown 2 2 "${job[@]}"
     holds 'set("OMPI_MCA_btl") == "self,vader" and warns("under Open MPI 5, one-sided calls")'
 }
+
+@test "ranks that share by themselves as far as the driver allows are warned, not refused" {
+    node 2 2
+    plan intelmpi 2 6 --env PSM2_MAX_CONTEXTS_PER_JOB=1
+    holds '.verdict == "allow" and warns("if this libpsm2 is one that crashes")'
+    plan intelmpi 2 9 --env PSM2_MAX_CONTEXTS_PER_JOB=1
+    holds '.verdict == "refuse"'
+    echo 'omnipath: {max_ranks_per_context: 2}' >"$policy"
+    plan intelmpi 2 6 --env PSM2_MAX_CONTEXTS_PER_JOB=1
+    holds '.verdict == "refuse"'
+}

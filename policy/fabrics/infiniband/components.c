@@ -5,8 +5,6 @@
  * fallback, and is never set. */
 #include "ib.h"
 
-#define RULE "infiniband.open_mpi"
-
 static struct cause off_omni_path(void)
 {
     return by_default("fabric", "MPI is not to use this node's Omni-Path card");
@@ -64,21 +62,6 @@ static bool can_use_openib(const struct planner *p)
            && mca_admits(p, MCA_BTL, "openib") && mca_admits(p, MCA_PML, "ob1");
 }
 
-static void use_openib(struct planner *p)
-{
-    const struct cause cause = by_default(
-        RULE,
-        "UCX is absent or does not know the adapter, so openib drives it");
-
-    if (!openmpi_has(p->stack, OMPI_OPENIB_SKIPS_IB))
-        return;
-    if (p->plan->fabric == FABRIC_INFINIBAND
-        && mca_get(p, MCA_ALLOW_IB).origin == MCA_UNSET)
-        mca_set(p, MCA_ALLOW_IB, "1", cause);
-    if (mca_get(p, MCA_PML).origin == MCA_UNSET)
-        mca_set(p, MCA_PML, "ob1", cause);
-}
-
 /* Whether a job that does not use UCX gets to the adapter by way of openib. */
 static bool openib_takes_over(const struct planner *p)
 {
@@ -90,7 +73,8 @@ static bool openib_takes_over(const struct planner *p)
 }
 
 /* The file may be a distribution's default, or an admin's decision, so it
- * stands. */
+ * stands. And openib is only named, never turned on: with it, Open MPI 4.1.4
+ * crashes in MPI_Finalize once it has registered a buffer. */
 static void warn_of_tcp(struct planner *p, bool has_ucx)
 {
     const struct mca_value pml = mca_get(p, MCA_PML);
@@ -102,7 +86,12 @@ static void warn_of_tcp(struct planner *p, bool has_ucx)
     if (p->step->layout.nodes == 1 || is_jobs_choice || openib_takes_over(p)
         || p->confidence != STACK_SURE)
         return;
-    if (!has_ucx)
+    if ((!has_ucx || ib_all_ports(p, is_older_than_ucx)) && can_use_openib(p))
+        plan_warn_ranks(
+            p, "UCX is absent or does not know the adapter, so traffic between "
+               "nodes will take a far slower way, such as TCP; try "
+               "OMPI_MCA_btl_openib_allow_ib=1 with OMPI_MCA_pml=ob1");
+    else if (!has_ucx)
         plan_warn_ranks(p, "this build of Open MPI has neither UCX with verbs "
                            "nor a usable openib BTL, so traffic between nodes "
                            "will take a far slower way, such as TCP");
@@ -149,7 +138,5 @@ void ib_steer_open_mpi(struct planner *p)
     /* On other makes, Open MPI's own ranking is the best there is. */
     if (!ib_all_ports(p, device_is_mellanox) || !ucx_may_use_rdma(p))
         return;
-    if ((!has_ucx || ib_all_ports(p, is_older_than_ucx)) && can_use_openib(p))
-        use_openib(p);
     warn_of_tcp(p, has_ucx);
 }

@@ -15,6 +15,9 @@
 /* HFI1_MAX_SHARED_CTXTS, in the driver's hfi.h. */
 enum { DRIVER_MAX_GROUP = 8 };
 
+/* Larger groups crash some builds of libpsm2 11.2. */
+enum { PSM2_SAFE_GROUP = 4 };
+
 /* The cards that the step can use, and its ranks on them (supply.c). */
 
 enum rails {
@@ -90,10 +93,11 @@ static inline bool hfi_uses_opx(const struct mpi_use *use)
 /* How a library lets ranks share contexts (psm2.c, opx.c). */
 
 struct sharing_options {
-    struct sharing as_is;     /* if nothing is set */
-    bool as_is_works;         /* given enough contexts */
-    struct sharing least;     /* of the sharing that can be turned on */
-    int64_t levels;           /* from `least` to the most; 0 if none can be */
+    struct sharing as_is; /* if nothing is set */
+    bool as_is_may_work;  /* the driver allows it, though the policy may not */
+    bool as_is_works;     /* given enough contexts */
+    struct sharing least; /* of the sharing that can be turned on */
+    int64_t levels;       /* from `least` to the most; 0 if none can be */
     struct obstacle obstacle; /* what rules out sharing, or more of it */
 };
 

@@ -100,6 +100,8 @@ static struct sharing_options find_options(const struct planner *p,
     if (shares_unaided(p, sharers->use)) {
         options.as_is = in_groups(larger(groups, 1));
         options.as_is_works = groups >= fewest_groups;
+        options.as_is_may_work =
+            groups >= divide_up(sharers->ranks, DRIVER_MAX_GROUP);
     }
     if (own_setting) {
         /* The plan can turn on what the job asks for, and nothing else. */

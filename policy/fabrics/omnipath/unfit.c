@@ -162,6 +162,22 @@ static bool may_all_go_without(const struct planner *p,
            || !budget->options.as_is_works;
 }
 
+/* Whether the job or Intel MPI has PSM2 share beyond what a plan would dare,
+ * and within what the driver allows. Such jobs were seen to run. A site that
+ * has lowered the limit means it. */
+static bool shares_deeply_by_itself(const struct planner *p,
+                                    const struct hfi_budget *budget)
+{
+    const struct sharing *as_is = &budget->options.as_is;
+    const bool is_asked_for = budget->options.obstacle.kind == OBSTACLE_JOB
+                              || p->stack->family == STACK_INTELMPI;
+
+    return is_asked_for && as_is->kind == SHARING_BY_RANK
+           && !budget->options.as_is_works && budget->options.as_is_may_work
+           && p->settings->omnipath.max_ranks_per_context >= PSM2_SAFE_GROUP
+           && hfi_place(p, &budget->supply, as_is).fits;
+}
+
 /* How a step that does not fit may run all the same, or NULL. */
 static const char *find_doubt(const struct planner *p,
                               const struct hfi_budget *budget)
@@ -172,6 +188,8 @@ static const char *find_doubt(const struct planner *p,
 
     if (use->doubt || p->settings->stack.endpoints >= 0)
         return use->doubt;
+    if (shares_deeply_by_itself(p, budget))
+        return "if this libpsm2 is one that crashes when so many ranks share";
     /* Ranks die of choosing different PMLs, but not of all choosing ob1. */
     if (use->has_fallback && may_all_go_without(p, budget))
         return over_tcp;
