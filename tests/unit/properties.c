@@ -304,11 +304,12 @@ PROPERTY(a_plan_is_deterministic)
     return true;
 }
 
-/* Without the marker, a rank's own card would read as the whole job's choice.
- */
+/* Without the marker, a rank's own card would read as the whole job's choice,
+ * and so would the sharing that suits one of several types of node. */
 PROPERTY(planning_its_own_output_changes_nothing)
 {
-    const bool marked = plan->ports.count > 1 || below(s, 2);
+    const bool marked =
+        plan->ports.count > 1 || s->policy.node_types.count > 1 || below(s, 2);
     struct plan again;
 
     if (plan->verdict == VERDICT_REFUSE)
@@ -458,19 +459,21 @@ PROPERTY(nodes_agree_whatever_each_managed_to_read)
     const char *const *first = result_of(s, plan, false);
     struct claim claim = {"n2", "hfi1_0", 7, 0, .contexts = 1 + below(s, 8)};
     const char *notice = "an input was late";
-    const struct request request = {&s->policy,
-                                    &s->node,
-                                    &s->step,
-                                    &s->stack,
-                                    {&claim, (size_t)below(s, 2)},
-                                    .max_mode = MODE_STRICT,
-                                    .notices = {&notice, (size_t)below(s, 2)}};
+    struct request request = {&s->policy,
+                              &s->node,
+                              &s->step,
+                              &s->stack,
+                              {&claim, (size_t)below(s, 2)},
+                              .max_mode = MODE_STRICT,
+                              .notices = {&notice, (size_t)below(s, 2)}};
     struct plan other;
 
     if (s->step.layout.nodes == 1 || plan->verdict == VERDICT_REFUSE)
         return false;
-    if (below(s, 2))
+    if (below(s, 2)) {
         recall_node(s);
+        request.notices.count = 1; /* a launch always says so */
+    }
     if (below(s, 2))
         take_stack_from_srun(s);
     s->node.copy_on_fork = (enum maybe)below(s, 3);

@@ -149,6 +149,16 @@ static int64_t total_supply(const struct hfi_supply *supply)
     return total;
 }
 
+/* A node that is planned from its memo has no free counts. */
+static bool may_be_taken_unseen(const struct planner *p,
+                                const struct hfi_supply *supply)
+{
+    FOR_EACH (card, supply->cards)
+        if (card->device->free_contexts < 0 && p->request->notices.count > 0)
+            return true;
+    return false;
+}
+
 /* Whether it may be that no rank at all gets its channel for messages. */
 static bool may_all_go_without(const struct planner *p,
                                const struct hfi_budget *budget)
@@ -159,7 +169,8 @@ static bool may_all_go_without(const struct planner *p,
     if (use->btl_starts_first)
         taken_before = product(p->step->local_ranks, use->btl.endpoints);
     return taken_before >= total_supply(&budget->supply)
-           || !budget->options.as_is_works;
+           || !budget->options.as_is_works
+           || may_be_taken_unseen(p, &budget->supply);
 }
 
 /* Whether the job or Intel MPI has PSM2 share beyond what a plan would dare,
