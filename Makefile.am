@@ -73,6 +73,7 @@ libengine_la_SOURCES = \
 	include/fabric_policy/settings.h \
 	include/fabric_policy/stack.h \
 	include/fabric_policy/step.h \
+	include/fabric_policy/usage.h \
 	include/fabric_policy/submission.h \
 	include/fabric_policy/writer.h \
 	policy/base/hosts.c \
@@ -166,6 +167,7 @@ libengine_la_SOURCES = \
 	policy/report/json.c \
 	policy/report/shell.c \
 	policy/report/text.c \
+	policy/report/usage.c \
 	policy/site/job_options.c \
 	policy/site/lint.c \
 	policy/site/load.c \
@@ -196,6 +198,7 @@ libengine_la_SOURCES = \
 	policy/stack/stack.c \
 	policy/stack/transports.c \
 	policy/state/ledger.c \
+	policy/state/usage.c \
 	policy/step/command.c \
 	policy/step/hostlist.c \
 	policy/step/hostlist.h \
@@ -218,11 +221,14 @@ liblaunch_la_SOURCES = \
 	launch/node/answer.c \
 	launch/node/claim.c \
 	launch/node/cores.c \
+	launch/node/end.c \
 	launch/node/planner.h \
 	launch/node/rank_records.c \
+	launch/node/seen.c \
 	launch/node/serve.c \
 	launch/node/stack.c \
 	launch/node/step.c \
+	launch/node/watch.c \
 	launch/plugstack.c \
 	launch/program.c \
 	launch/rank/board.c \
@@ -238,7 +244,17 @@ liblaunch_la_SOURCES = \
 	launch/slurm_conf.c \
 	launch/slurm_conf.h \
 	launch/stream.c \
-	launch/submit.c
+	launch/submit.c \
+	launch/watch/counters.c \
+	launch/watch/messages.c \
+	launch/watch/netlink.c \
+	launch/watch/netlink.h \
+	launch/watch/processes.c \
+	launch/watch/ranks.c \
+	launch/watch/sources.h \
+	launch/watch/tcp.c \
+	launch/watch/watch.h \
+	launch/watch/watcher.c
 
 # The plugin. It is loaded into every srun and slurmstepd, so it links nothing.
 
@@ -267,7 +283,8 @@ fabric_policy_monitor_SOURCES = \
 	monitor/files.c \
 	monitor/log.c \
 	monitor/main.c \
-	monitor/monitor.h
+	monitor/monitor.h \
+	monitor/user_copy.c
 
 fabric_policy_planner_LDADD = liblaunch.la
 fabric_policy_planner_SOURCES = launch/main.c
@@ -300,6 +317,8 @@ fabric_policy_SOURCES = \
 	cli/audit/keys.c \
 	cli/audit/keys.h \
 	cli/audit/logs.c \
+	cli/audit/measured.c \
+	cli/audit/measured.h \
 	cli/audit/print.c \
 	cli/audit/reader.c \
 	cli/audit/reader.h \
@@ -331,6 +350,10 @@ fabric_policy_SOURCES = \
 	cli/env.c \
 	cli/exec.c \
 	cli/inputs.c \
+	cli/job/compare.c \
+	cli/job/evidence.c \
+	cli/job/evidence.h \
+	cli/job/job.c \
 	cli/lines.c \
 	cli/lines.h \
 	cli/main.c \
@@ -351,6 +374,11 @@ fabric_policy_SOURCES = \
 	cli/survey/survey.h \
 	cli/sweep.c \
 	cli/targets.c \
+	cli/verify/judge.c \
+	cli/verify/report.c \
+	cli/verify/testbed.c \
+	cli/verify/verify.c \
+	cli/verify/verify.h \
 	cli/what_if.h \
 	cli/why/catalogue.c \
 	cli/why/catalogue.h \
@@ -383,9 +411,9 @@ endif
 
 policyfile = $(sysconfdir)/slurm/fabric-policy.yaml
 
-BUILT_SOURCES = paths.h symptoms.inc
-CLEANFILES = paths.h symptoms.inc
-EXTRA_DIST = LICENSE README.md plugin/exports.map
+BUILT_SOURCES = paths.h symptoms.inc verify_mpi.inc
+CLEANFILES = paths.h symptoms.inc verify_mpi.inc
+EXTRA_DIST = LICENSE README.md cli/verify/mpi/exercise.c plugin/exports.map
 
 paths.h: Makefile
 	$(AM_V_GEN)printf '#define %s "%s"\n' \
@@ -406,6 +434,11 @@ symptoms.inc: $(sort $(wildcard $(srcdir)/conf/symptoms/*.yaml)) Makefile
 		od -An -v -td1 $$file | sed 's/[0-9][0-9]*/&,/g'; \
 		echo '0}},'; \
 	done >$@.tmp && mv $@.tmp $@
+
+# The source that `verify` builds with a site's MPI.
+
+verify_mpi.inc: $(srcdir)/cli/verify/mpi/exercise.c Makefile
+	$(AM_V_GEN)od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.tmp && mv $@.tmp $@
 
 include contrib/install.am
 include tests/tests.am

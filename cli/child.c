@@ -118,8 +118,7 @@ bool children_read(struct child *children, size_t count, int64_t timeout_ms)
     return any_open;
 }
 
-/* Whether the child closed its output in time. */
-static bool read_to_end(struct child *child, int64_t timeout_ms)
+bool child_read_to_end(struct child *child, int64_t timeout_ms)
 {
     const int64_t deadline = clock_usec() / 1000 + timeout_ms;
 
@@ -133,7 +132,7 @@ static bool read_to_end(struct child *child, int64_t timeout_ms)
 static void stop(struct child *child)
 {
     kill(child->pid, SIGTERM);
-    if (!read_to_end(child, GRACE_MS))
+    if (!child_read_to_end(child, GRACE_MS))
         kill(child->pid, SIGKILL);
     close_once(&child->fds[OUTPUT]);
     close_once(&child->fds[ERRORS]);
@@ -153,6 +152,7 @@ int child_finish(struct child *child, struct fp_error *err)
     if (is_late)
         stop(child);
     waitpid(child->pid, &status, 0);
+    child->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     if (is_late)
         return errorf(err, "%s did not answer in time", child->name);
     if (status == 0)
@@ -172,7 +172,7 @@ const char *child_run(struct arena *arena, struct strings argv,
 
     if (child_start(arena, argv, env, &child, err) < 0)
         return NULL;
-    read_to_end(&child, timeout_s * 1000);
+    child_read_to_end(&child, timeout_s * 1000);
     return child_finish(&child, err) < 0 ? NULL : text_str(&child.output);
 }
 
@@ -234,7 +234,8 @@ int child_call(const struct child_call *call, struct text *out,
     close_once(&errors[1]);
     child.fds[OUTPUT] = output[0];
     child.fds[ERRORS] = errors[0];
-    if (child.pid > 0 && !(answered = read_to_end(&child, call->timeout_ms))) {
+    if (child.pid > 0
+        && !(answered = child_read_to_end(&child, call->timeout_ms))) {
         kill(child.pid, SIGKILL);
         errorf(err, "%s did not answer within %ld s", call->name,
                call->timeout_ms / 1000);

@@ -15,6 +15,7 @@ struct child {
     int fds[2]; /* -1 once at their end */
     struct text output;
     struct text errors;
+    int exit_status; /* from child_finish(); -1 after a signal */
 };
 
 /* Whether this host has the command, and a slurm.conf for it. */
@@ -29,6 +30,9 @@ int child_start(struct arena *arena, struct strings argv,
 /* Wait up to `timeout_ms` for any of the children to write, and take what they
  * wrote. False if all of them have closed their output. */
 bool children_read(struct child *children, size_t count, int64_t timeout_ms);
+
+/* Take one child's output, and return whether it was closed in time. */
+bool child_read_to_end(struct child *child, int64_t timeout_ms);
 
 /* Whether it has yet to close its output. */
 bool child_is_writing(const struct child *child);

@@ -24,8 +24,8 @@ struct subcommand {
 };
 
 extern const struct subcommand audit_command, check_command, doctor_command,
-    env_command, exec_command, node_command, plan_command, probe_command,
-    status_command, survey_command, why_command;
+    env_command, exec_command, job_command, node_command, plan_command,
+    probe_command, status_command, survey_command, verify_command, why_command;
 
 /* Read a command's options into `record` and return its operands. Each field is
  * a long option, whose `help` starts with its argument's name and a tab. Exit

@@ -8,7 +8,8 @@
 static const struct subcommand *const commands[] = {
     &plan_command,   &check_command,  &node_command,  &survey_command,
     &exec_command,   &env_command,    &probe_command, &audit_command,
-    &status_command, &doctor_command, &why_command,
+    &status_command, &doctor_command, &why_command,   &job_command,
+    &verify_command,
 };
 
 static void print_usage(FILE *out)

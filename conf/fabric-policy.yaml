@@ -54,6 +54,8 @@ version: 1
 #  file: /var/log/fabric-policy/audit.jsonl
 #  syslog: true
 #  when: all                    # or changed
+#  measure: true                # record what each step really uses
+#  user_dir: ""                 # a shared directory, for "fabric-policy job"
 
 #stack:
 #  assume: unknown              # for a program that does not show its MPI

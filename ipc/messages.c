@@ -30,6 +30,7 @@ void wire_identity(struct wire *wire, void *message)
     WIRE(wire, identity->slurm_step_id);
     WIRE(wire, identity->array_job);
     WIRE(wire, identity->array_task);
+    WIRE(wire, identity->stepd);
     WIRE(wire, identity->uid);
     WIRE_LIST(wire, identity->gids, wire_gid);
     wire->failed |= identity->gids.count == 0;
@@ -70,6 +71,8 @@ static bool is_usable(const struct answer *answer)
 
     if (status != 0 && status != EXIT_BUSY && status != EXIT_REFUSED)
         return false;
+    if (answer->closing_wait_ms > MAX_CLOSING_WAIT_MS)
+        return false;
     if (text_equal(answer->local_mark, "")
         || text_equal(answer->global_mark, ""))
         return false;
@@ -96,6 +99,8 @@ void wire_answer(struct wire *wire, void *message)
     wire_string(wire, &answer->local_mark);
     wire_string(wire, &answer->global_mark);
     WIRE_LIST(wire, answer->warnings, wire_variable);
+    WIRE(wire, answer->closing_from_ms);
+    WIRE(wire, answer->closing_wait_ms);
     wire->failed |= !is_usable(answer);
 }
 
@@ -114,7 +119,10 @@ void wire_order(struct wire *wire, void *message)
 
     WIRE_ENUM(wire, order->kind, ORDER_NOTE);
     wire_string(wire, &order->text);
-    wire_bool(wire, &order->to_syslog);
+    wire_bool(wire, &order->log.to_syslog);
+    wire_optional(wire, &order->log.user_dir);
+    wire_optional(wire, &order->log.policy_hash);
+    wire_optional(wire, &order->log.policy_text);
     WIRE_ENUM(wire, order->event, AUDIT_RANK_PLAN);
     wire_optional(wire, &order->brief);
 }

@@ -20,6 +20,7 @@ struct identity {
     uint32_t slurm_step_id; /* which also tells a script from a step of srun */
     int64_t array_job;
     int64_t array_task;
+    int64_t stepd; /* slurmstepd's process id */
     uint32_t uid;
     LIST(uint32_t) gids; /* the primary group comes first */
 };
@@ -83,7 +84,14 @@ struct answer {
 
     /* The value is a warning, which is due if the first task lacks the name. */
     struct variables warnings;
+
+    /* If the step ends after `closing_from_ms`, by clock_msec(), the plugin
+     * waits so long for a note to the user. That is mostly empty. */
+    int64_t closing_from_ms;
+    int closing_wait_ms;
 };
+
+enum { MAX_CLOSING_WAIT_MS = 3000 };
 
 /* From the plugin to the planner, after the answer. */
 struct progress {
@@ -98,14 +106,23 @@ enum order_kind {
     ORDER_ROOT_READER, /* the reply is a socket to a new reader */
     ORDER_USER_READER,
     ORDER_END_READERS,
-    ORDER_RECORD, /* `text` is its body */
-    ORDER_NOTE,   /* `text` is for slurmd's log */
+    ORDER_WATCHER, /* the reply is a socket to it. Only the first counts. */
+    ORDER_RECORD,  /* `text` is its body */
+    ORDER_NOTE,    /* `text` is for slurmd's log */
+};
+
+/* The rest of ORDER_LOG_TO. Any string may be NULL. */
+struct log_settings {
+    bool to_syslog;
+    const char *user_dir;
+    const char *policy_hash;
+    const char *policy_text; /* which is kept beside the records */
 };
 
 struct order {
     enum order_kind kind;
     const char *text;
-    bool to_syslog;         /* of ORDER_LOG_TO */
+    struct log_settings log;
     enum audit_event event; /* of ORDER_RECORD */
     const char *brief;      /* and a shorter body for syslog, or NULL */
 };
@@ -148,7 +165,7 @@ wire_f wire_question;
 wire_f wire_answer;
 wire_f wire_progress;
 wire_f wire_order;
-wire_f wire_note; /* a `const char *`, from the monitor to the plugin */
+wire_f wire_note; /* a `const char *`, to the plugin */
 wire_f wire_client_request;
 wire_f wire_client_reply;
 

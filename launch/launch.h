@@ -18,7 +18,8 @@ struct launch {
     struct fp_error error;
 
     struct policy policy;
-    bool policy_was_late; /* and had no memo */
+    const char *policy_text; /* of all its files; NULL if it was not read */
+    bool policy_was_late;    /* and had no memo */
     struct node node;
     bool node_is_live;    /* and not from its memo */
     unsigned verbs_asked; /* enum verbs_query */
@@ -98,6 +99,9 @@ struct finding launch_examine(struct launch *launch, struct program program);
 
 /* False only if it is sure that this node has other files. */
 bool launch_has_same_files(struct launch *launch, struct evidence evidence);
+
+/* A stack that comes this way is a valid one. */
+void wire_stack(struct wire *wire, struct stack *stack);
 
 /* What passes from the user's reader to the planner, for the fuzzer. */
 wire_f wire_finding;

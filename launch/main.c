@@ -7,6 +7,7 @@
 
 #include "launch.h"
 #include "rank/exec.h"
+#include "watch/watch.h"
 
 /* The words that preload/preload.c gives, which `fabric-policy` takes too:
  * exec --loaded|--linked FILE --preloaded LIST -- PROGRAM */
@@ -30,13 +31,19 @@ int main(int argc, char **argv)
     const char *command = argc > 1 ? argv[1] : NULL;
 
     /* Out of the job's cgroup, it is for nobody to trace. */
-    if (text_equal(command, "node") || text_equal(command, "read"))
+    if (text_equal(command, "node") || text_equal(command, "read")
+        || text_equal(command, "watch"))
         prctl(PR_SET_DUMPABLE, 0);
     signal(SIGCHLD, SIG_DFL);
     if (text_equal(command, "node"))
         return serve_node(&arena);
     if (text_equal(command, "read"))
         inputs_serve();
+    /* A watcher that is stopped or stuck must go with its monitor too. */
+    if (text_equal(command, "watch") && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0
+        && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        watcher_serve(
+            (struct strings){(const char **)argv + 2, (size_t)argc - 2});
     if (text_equal(command, "client"))
         return serve_client(&arena);
     if (text_equal(command, "exec") && argc == WORDS_OF_LIBRARY)

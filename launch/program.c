@@ -60,7 +60,7 @@ static void wire_chars(struct wire *wire, char *chars, size_t size)
 
 #define WIRE_CHARS(wire, array) wire_chars(wire, array, sizeof(array))
 
-static void wire_stack(struct wire *wire, struct stack *stack)
+void wire_stack(struct wire *wire, struct stack *stack)
 {
     WIRE(wire, stack->family);
     WIRE(wire, stack->source);

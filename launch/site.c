@@ -91,6 +91,16 @@ struct reading read_own_policy(struct arena *arena, const struct query *query)
                             query->last);
 }
 
+static const char *text_of_files(struct arena *arena, struct policy_files files)
+{
+    struct text text = {.arena = arena};
+
+    FOR_EACH (file, files)
+        text_addf(&text, "# %s\n%.*s\n", file->path, (int)file->size,
+                  text_or(file->bytes, ""));
+    return text_str(&text);
+}
+
 int launch_read_policy(struct launch *launch)
 {
     struct arena *arena = launch->arena;
@@ -112,6 +122,7 @@ int launch_read_policy(struct launch *launch)
         return errorf(&launch->error, "the policy %s could not be read", path);
     if (policy_parse(files, &launch->policy, &problems, &launch->error) < 0)
         return -1;
+    launch->policy_text = text_of_files(arena, files);
     input_keep(&launch->inputs, wanted, result.bytes);
     return 0;
 }

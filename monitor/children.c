@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The monitor's children, and who each of them runs as. */
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <grp.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -47,6 +49,19 @@ static void become(const struct identity *identity, enum role role)
     if (role == ROLE_USER)
         id = identity->uid;
     if (setgroups(groups, identity->gids.at) < 0 || setresuid(id, id, id) < 0)
+        _exit(1);
+}
+
+/* Reading a process's files in /proc takes its group as the effective one. The
+ * real group stays the planner's, for the same reason as above. */
+void become_owner(const struct identity *identity)
+{
+    const gid_t group = identity->gids.at[0];
+
+    if (getuid() == 0
+        && (setresgid(take_planners_group(), group, group) < 0
+            || setgroups(identity->gids.count, identity->gids.at) < 0
+            || setresuid(identity->uid, identity->uid, identity->uid) < 0))
         _exit(1);
 }
 
@@ -97,6 +112,47 @@ void start_user_reader(struct monitor *monitor)
 {
     if (fork_reader(monitor))
         run_planner(monitor, ROLE_USER);
+}
+
+/* Only root can open an mlx5's counts of its commands, which debugfs has. The
+ * watcher is left the descriptors. It gives up new privileges itself, since
+ * here that would make the exec undo its effective group. */
+static _Noreturn void run_watcher(struct monitor *monitor)
+{
+    struct arena *arena = &monitor->arena;
+    const char *path = monitor->setup.planner;
+    struct strings argv = {0};
+    glob_t files = {0};
+
+    LIST_ADD(arena, argv, path);
+    LIST_ADD(arena, argv, "watch");
+    glob(arena_printf(arena,
+                      "%s/sys/kernel/debug/mlx5/*/commands/"
+                      "{{CREATE,DESTROY}_{QP,MKEY},ALLOC_UAR}/{n,failed}",
+                      monitor->setup.sysroot),
+         GLOB_BRACE, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        LIST_ADD(arena, argv,
+                 arena_printf(arena, "%d:%s", open(files.gl_pathv[i], O_RDONLY),
+                              files.gl_pathv[i]));
+    LIST_ADD(arena, argv, NULL);
+    become_owner(&monitor->identity);
+    if (!arena->failed)
+        execv(path, (char *const *)argv.at);
+    _exit(1);
+}
+
+/* It ends when its planner does. */
+void start_watcher(struct monitor *monitor)
+{
+    int fd = -1;
+
+    if (!monitor->has_watcher && process_fork(-1, &fd, NULL) == 0)
+        run_watcher(monitor);
+    monitor->has_watcher = true;
+    wire_send_fd(monitor->planner_fd, fd);
+    if (fd >= 0)
+        close(fd);
 }
 
 /* Nothing is waited for, as a child on a dead server can outlast SIGKILL. From

@@ -12,10 +12,7 @@
 #include "ipc/process.h"
 #include "monitor.h"
 
-enum {
-    LOG_WAIT_MS = 400,
-    LINGER_S = 5, /* a file that is only slow still gets its record */
-};
+enum { LOG_WAIT_MS = 400 };
 
 /* A write falls short only when the disk is full, and then nobody else can have
  * appended. Cut the fragment off, so that the next record starts a line. */
@@ -28,9 +25,25 @@ static void take_back(int fd, ssize_t written)
         (void)!ftruncate(fd, end - written);
 }
 
-/* The file is opened for each record, since it may have been rotated. */
-static _Noreturn void append_and_exit(const char *path, const char *line)
+void log_keep_policy(struct arena *arena, const struct monitor *monitor,
+                     int dir)
 {
+    const char *text = monitor->policy_text;
+    const char *name =
+        arena_printf(arena, KEPT_POLICY_PREFIX "%s", monitor->policy_hash);
+    const int fd =
+        *text ? openat(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0640) : -1;
+
+    if (fd >= 0 && write(fd, text, strlen(text)) != (ssize_t)strlen(text))
+        unlinkat(dir, name, 0);
+}
+
+/* The file is opened for each record, since it may have been rotated. */
+static _Noreturn void append_and_exit(struct arena *arena,
+                                      const struct monitor *monitor,
+                                      const char *line)
+{
+    const char *path = monitor->log_file;
     struct fp_error err = {""};
     const char *outcome = err.text;
     ssize_t written;
@@ -46,11 +59,14 @@ static _Noreturn void append_and_exit(const char *path, const char *line)
             take_back(fd, written);
     }
     wire_send(PARENT_FD, 0, wire_note, (void *)&outcome);
+    if (fd >= 0)
+        log_keep_policy(arena, monitor,
+                        open(text_dirname(arena, path), O_PATH | O_DIRECTORY));
     _exit(0);
 }
 
-static int append(struct arena *arena, const char *path, const char *line,
-                  struct fp_error *err)
+static int append(struct arena *arena, const struct monitor *monitor,
+                  const char *line, struct fp_error *err)
 {
     const char *outcome = NULL;
     int fd;
@@ -59,11 +75,11 @@ static int append(struct arena *arena, const char *path, const char *line,
     if (writer < 0)
         return -1;
     if (writer == 0)
-        append_and_exit(path, line);
+        append_and_exit(arena, monitor, line);
     if (!wire_receive(arena, fd, clock_msec() + LOG_WAIT_MS, wire_note,
                       (void *)&outcome))
-        outcome = arena_printf(arena, "%s did not answer within %d ms", path,
-                               LOG_WAIT_MS);
+        outcome = arena_printf(arena, "%s did not answer within %d ms",
+                               monitor->log_file, LOG_WAIT_MS);
     close(fd);
     return *outcome ? errorf(err, "%s", outcome) : 0;
 }
@@ -107,10 +123,10 @@ void log_record(struct arena *arena, const struct monitor *monitor,
         note("an audit record is lost: out of memory");
         return;
     }
+    copy_for_user(arena, monitor, line);
     in_syslog =
         monitor->logs_to_syslog && send_to_syslog(line, brief, head.event);
-    if (!*monitor->log_file
-        || append(arena, monitor->log_file, line, &err) == 0)
+    if (!*monitor->log_file || append(arena, monitor, line, &err) == 0)
         return;
     if (!monitor->logs_to_syslog)
         in_syslog = send_to_syslog(line, brief, head.event);

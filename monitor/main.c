@@ -32,6 +32,11 @@ void note(const char *fmt, ...)
     arena_release(&arena);
 }
 
+static const char *keep(struct monitor *monitor, const char *text)
+{
+    return arena_printf(&monitor->arena, "%s", text_or(text, ""));
+}
+
 /* The planner names the log from the policy, before it reads anything of the
  * job's. Later on a job could have subverted it, and root would then append the
  * job's text to a file of the job's choice. */
@@ -44,7 +49,10 @@ static void obey(struct arena *arena, struct monitor *monitor,
             break;
         monitor->log_file =
             setup_expand(&monitor->arena, order->text, monitor->identity.node);
-        monitor->logs_to_syslog = order->to_syslog;
+        monitor->logs_to_syslog = order->log.to_syslog;
+        monitor->user_dir = keep(monitor, order->log.user_dir);
+        monitor->policy_hash = keep(monitor, order->log.policy_hash);
+        monitor->policy_text = keep(monitor, order->log.policy_text);
         break;
     case ORDER_ROOT_READER:
         start_root_reader(monitor);
@@ -54,6 +62,9 @@ static void obey(struct arena *arena, struct monitor *monitor,
         break;
     case ORDER_END_READERS:
         end_readers(monitor);
+        break;
+    case ORDER_WATCHER:
+        start_watcher(monitor);
         break;
     case ORDER_RECORD:
         log_record(arena, monitor, order);

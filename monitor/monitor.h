@@ -3,8 +3,8 @@
 #define MONITOR_MONITOR_H
 
 /* The one process that a step has as root on each node. It starts the planner
- * and its readers, and writes the audit log. It never sees the job's
- * environment or command, and it treats the planner as a stranger. */
+ * with its readers and its watcher, and writes the audit log. It never sees the
+ * job's environment or command, and it treats the planner as a stranger. */
 
 #include <sys/types.h>
 
@@ -12,7 +12,10 @@
 #include "ipc/messages.h"
 #include "ipc/reader.h"
 
-enum { MAX_READERS = 32 };
+enum {
+    MAX_READERS = 32,
+    LINGER_S = 5, /* a file that is only slow still gets its record */
+};
 
 struct monitor {
     struct arena arena;
@@ -24,6 +27,10 @@ struct monitor {
     bool readers_have_ended;
     const char *log_file; /* "" for none; NULL until the planner has said */
     bool logs_to_syslog;
+    bool has_watcher;
+    const char *user_dir; /* these three are "" for none */
+    const char *policy_hash;
+    const char *policy_text;
 };
 
 /* Tell slurmd's log, or syslog if slurmstepd is gone (main.c). */
@@ -37,6 +44,10 @@ int start_planner(struct monitor *monitor, struct fp_error *err);
 void start_root_reader(struct monitor *monitor);
 void start_user_reader(struct monitor *monitor);
 void end_readers(struct monitor *monitor);
+void start_watcher(struct monitor *monitor);
+
+/* Have the access of the job's user, but stay out of that user's reach. */
+void become_owner(const struct identity *identity);
 
 /* Answer a query for the policy, the ledger or a memo (files.c). */
 read_f read_as_root;
@@ -44,6 +55,14 @@ read_f read_as_root;
 /* Check a record, and write it to syslog and to the file (log.c). */
 void log_record(struct arena *arena, const struct monitor *monitor,
                 const struct order *order);
+
+/* Leave the policy's text in the directory `dir`, unless it is there. */
+void log_keep_policy(struct arena *arena, const struct monitor *monitor,
+                     int dir);
+
+/* Give the job's owner a copy, if the site has a place for it (user_copy.c). */
+void copy_for_user(struct arena *arena, const struct monitor *monitor,
+                   const char *line);
 
 /* Whether `body` is one line of printable JSON: an object that is about the
  * user `uid`, and has none of the members of a record's head (check.c). */

@@ -3,6 +3,7 @@
  * are the user's. */
 #include <slurm/slurm.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "plugin.h"
 
@@ -69,6 +70,7 @@ bool items_identify(spank_t sp, struct launch *launch)
     for (int i = 0; i < group_count; i++)
         LIST_ADD(&launch->arena, identity->gids, groups[i]);
     launch->tasks = items_number(sp, S_JOB_LOCAL_TASK_COUNT);
+    identity->stepd = getpid();
     identity->job = items_number(sp, S_JOB_ID);
     identity->slurm_step_id = items_number(sp, S_JOB_STEPID);
     identity->step = identity->array_job = identity->array_task = UNKNOWN;

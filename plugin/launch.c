@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* slurmstepd's part in a step: start the monitor, ask the planner, and tell it
- * of the end. Only the question waits for anything. */
+ * of the end. Only the question, and a last line for the user, wait for
+ * anything. */
 #include <errno.h>
 #include <limits.h>
 #include <linux/sched.h>
@@ -201,6 +202,21 @@ static int exit_status_of(int wait_status)
     return WEXITSTATUS(wait_status);
 }
 
+/* Later hooks can no longer reach the job's standard error. */
+static void tell_user_of_end(struct launch *launch)
+{
+    const struct answer *answer = &launch->answer;
+    const int64_t now_ms = clock_msec();
+    const char *note = NULL;
+
+    if (answer->closing_wait_ms > 0 && now_ms >= answer->closing_from_ms
+        && wire_receive(&launch->arena, launch->planner_fd,
+                        now_ms + answer->closing_wait_ms, wire_note,
+                        (void *)&note)
+        && *note)
+        slurm_spank_log("%s", note);
+}
+
 /* The step ends with its last task, and not with slurmstepd: srun may return
  * before that, and a claim would make the job's next step frugal. */
 void launch_task_exited(spank_t sp, struct launch *launch)
@@ -216,6 +232,7 @@ void launch_task_exited(spank_t sp, struct launch *launch)
     end.exit_status = launch->worst_status;
     wire_send(launch->planner_fd, 0, wire_progress, &end);
     shutdown(launch->monitor_fd, SHUT_WR);
+    tell_user_of_end(launch);
 }
 
 /* After the shutdown the monitor finds that its notes must go to syslog. */

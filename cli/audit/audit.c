@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* fabric-policy audit */
+#include <sys/stat.h>
+
 #include "replay.h"
 #include "summary.h"
 #include "timeline.h"
@@ -7,6 +9,8 @@
 struct query {
     struct sources sources;
     struct filter filter;
+    const char *program; /* these two choose whole jobs */
+    const char *transport;
     bool summarize;
     enum grouping by;
     bool no_sacct;
@@ -14,6 +18,7 @@ struct query {
     bool in_full;
     enum format format;
 
+    struct keys chosen_jobs;
     struct jobs jobs;
     struct summary *summary;
     struct replay replay;
@@ -27,6 +32,10 @@ static const struct field options[] = {
     {OPTION(filter.job, "job", TEXT), .help = "JOB[.STEP]\tone job or array, in full"},
     {OPTION(filter.user, "user", TEXT), .help = "NAME\tone user, by name or number"},
     {OPTION(filter.node, "node", TEXT), .help = "HOSTS\tsome nodes, as a host list or a glob"},
+    {OPTION(filter.partition, "partition", TEXT), .help = "NAME\tone partition"},
+    {OPTION(program, "program", TEXT), .help = "GLOB\tthe jobs that ran such a program"},
+    {OPTION(transport, "transport", TEXT),
+     .help = "tcp|fabric|local|unknown\tthe jobs that had a step on it"},
     {OPTION(filter.verdicts, "verdict", FLAGS), .names = verdict_names,
      .help = "LIST\tany of allow, adjust and refuse"},
     {OPTION(filter.since, "since", TEXT),
@@ -35,7 +44,7 @@ static const struct field options[] = {
     {OPTION(in_full, "long", BOOL), .help = "\teach step's budgets, variables and reasons"},
     {OPTION(summarize, "summary", BOOL), .help = "\tcount jobs and plans, and look for drift"},
     {OPTION(by, "by", CHOICE), .names = grouping_names,
-     .help = "user|partition|program|stack|rule\ta summary of the jobs of each"},
+     .help = "user|account|partition|program|stack|rule\ta summary of the jobs of each"},
     {OPTION(no_sacct, "no-sacct", BOOL), .help = "\ttake how jobs ended from the log alone"},
     {OPTION(replay_policy, "replay", TEXT), .help = "POLICY\twhat that policy would have changed"},
     OPTION_POLICY(query),
@@ -43,7 +52,23 @@ static const struct field options[] = {
 };
 /* clang-format on */
 
-/* Each of these three is a reader's `visit`. */
+/* Each of these four is a reader's `visit`. */
+
+static bool choose_job(struct arena *scratch, const struct record *record,
+                       void *arg)
+{
+    struct query *q = arg;
+    const char *const *values = record->values;
+    const char *program = text_or(values[M_SEEN_PROGRAM], values[M_PROGRAM]);
+
+    (void)scratch;
+    if (values[M_JOB]
+        && (!q->transport || text_equal(q->transport, values[M_TRANSPORT]))
+        && (!q->program || text_matches(text_or(program, ""), q->program)))
+        keys_add(q->jobs.arena, &q->chosen_jobs,
+                 (uint64_t)number_parse(values[M_JOB]));
+    return true;
+}
 
 static bool list(struct arena *scratch, const struct record *record, void *arg)
 {
@@ -58,7 +83,7 @@ static bool list(struct arena *scratch, const struct record *record, void *arg)
         text_add(&out, "\n");
     } else if (q->in_full && !(doc = record_parse(scratch, record))) {
         return false;
-    } else if (q->in_full || record->is_plan) {
+    } else if (q->in_full || record->is_plan || q->transport) {
         record_print(&out, record, doc);
     }
     timeline_add(&q->timeline, record, out.at, out.len);
@@ -70,12 +95,12 @@ static bool count(struct arena *scratch, const struct record *record, void *arg)
     struct query *q = arg;
     const struct step_plan plan = step_plan_as_logged(record);
 
-    (void)scratch;
     if (record->is_plan) {
         summary_add(q->summary, record);
         jobs_add_plan(&q->jobs, record, &plan);
     } else {
         jobs_add_end(&q->jobs, record);
+        summary_add_end(scratch, q->summary, record);
     }
     return true;
 }
@@ -130,10 +155,38 @@ static int prepare(struct arena *arena, struct query *q,
     q->jobs = (struct jobs){.arena = arena, .by = q->by};
     if (filter_prepare(arena, &q->filter, &err) < 0)
         return cli_fail("%s", err.text);
+    if (q->transport && names_find(transport_names, q->transport) < 0)
+        return cli_fail(
+            "--transport: unknown value \"%s\"%s",
+            text_brief(arena, q->transport),
+            text_suggest(arena, q->transport, names_list(transport_names)));
     if (q->replay_policy)
         return prepare_replay(arena, q, operands);
     if (q->summarize && !(q->summary = summary_create(arena, &q->jobs)))
         return EXIT_USAGE;
+    return 0;
+}
+
+/* What a job ran, and on what, is known only at its end. So the logs are read
+ * twice, and the second time tells of any that cannot be read. */
+static int choose_jobs(struct arena *arena, struct query *q,
+                       struct strings files)
+{
+    struct reader reader = {
+        .arena = arena, .filter = &q->filter, .visit = choose_job, .arg = q};
+    struct fp_error err;
+
+    FOR_EACH (file, files) {
+        struct stat st;
+
+        if (text_equal(*file, "-")
+            || (stat(*file, &st) == 0 && !S_ISREG(st.st_mode)))
+            return cli_fail("--program and --transport read the log twice; "
+                            "save it in a file first");
+        reader_read(&reader, *file, &err);
+    }
+    reader_finish(&reader);
+    q->filter.jobs = &q->chosen_jobs;
     return 0;
 }
 
@@ -165,7 +218,9 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
     int status = 0;
 
     if (prepare(arena, &q, operands) != 0
-        || find_logs(arena, &q.sources, operands, &files) != 0)
+        || find_logs(arena, &q.sources, q.filter.job, operands, &files) != 0)
+        return EXIT_USAGE;
+    if ((q.program || q.transport) && choose_jobs(arena, &q, files) != 0)
         return EXIT_USAGE;
     if (!q.summarize && timeline_open(arena, &q.timeline, &err) < 0)
         return cli_fail("%s", err.text);

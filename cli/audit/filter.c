@@ -71,6 +71,11 @@ bool filter_accepts(const struct filter *filter, const struct record *record)
                || text_equal(filter->user, values[M_UID]))
            && (!filter->node
                || hostlist_matches(filter->node, text_or(values[M_NODE], "")))
+           && (!filter->partition
+               || text_equal(filter->partition, values[M_PARTITION]))
+           && (!filter->jobs
+               || keys_find(filter->jobs, (uint64_t)number_parse(values[M_JOB]))
+                      != UNKNOWN)
            && (!filter->verdicts || (filter->verdicts >> record->verdict & 1))
            && record->time >= filter->first_second
            && record->time <= filter->last_second;

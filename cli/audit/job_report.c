@@ -190,8 +190,8 @@ static void print_group(const struct report *r, const struct table *table,
 
 static void print_table(const struct report *r, const struct table *table)
 {
-    static const char *const headings[] = {"",        "User",  "Partition",
-                                           "Program", "Stack", "Rule"};
+    static const char *const headings[] = {
+        "", "User", "Partition", "Program", "Stack", "Rule", "Account"};
     struct widths widths = {
         .name = (int)strlen("Partition"),
         .number = (int)strlen(number_text(r->arena, r->total.counts.jobs))};
@@ -218,11 +218,48 @@ static void print_table(const struct report *r, const struct table *table)
     print_group(r, table, widths, &r->total);
 }
 
+static const char *count_jobs(struct arena *arena, int64_t count)
+{
+    return arena_printf(arena, "%ld job%s", count, plural(count));
+}
+
+/* A replay's counts are all of what would be. */
+static void print_headline(const struct jobs *jobs, enum job_view view)
+{
+    struct arena *arena = jobs->arena;
+    const struct headline h = jobs_headline(jobs);
+
+    if (view == AS_REPLAYED) {
+        printf("That policy would save %s more, whose ranks were seen and did "
+               "not fit.\nIt would refuse %s more.\n",
+               count_jobs(arena, h.would_be_saved),
+               count_jobs(arena, h.would_be_refused));
+    } else {
+        printf("Saved %s, whose ranks were seen and would not have fitted",
+               count_jobs(arena, h.saved));
+        if (h.saved)
+            printf("; %ld ended well", h.saved_and_ended_well);
+        if (h.would_be_saved)
+            printf("; enforcing would save %ld more", h.would_be_saved);
+        printf(".\nRefused %s", count_jobs(arena, h.refused));
+        if (h.would_be_refused)
+            printf("; enforcing would refuse %ld more", h.would_be_refused);
+        puts(".");
+    }
+    printf("Enforcing would break %s that ended well, by a refusal.\n\n",
+           count_jobs(arena, h.would_break));
+}
+
 void jobs_print(const struct jobs *jobs, enum job_view view)
 {
     const struct report r = tally(jobs);
+    const int64_t not_seen = jobs_headline(jobs).not_seen;
 
-    printf("%ld job%s\n", r.total.counts.jobs, plural(r.total.counts.jobs));
+    print_headline(jobs, view);
+    puts(count_jobs(r.arena, r.total.counts.jobs));
+    if (not_seen)
+        printf("%ld not seen: too short, without MPI ranks, or not measured\n",
+               not_seen);
     if (view == AS_REPLAYED) {
         print_table(&r, &replayed);
     } else {
@@ -276,8 +313,15 @@ static void write_counts(struct writer *w, const char *key,
 void jobs_write(struct writer *w, const struct jobs *jobs)
 {
     const struct report r = tally(jobs);
+    const struct headline headline = jobs_headline(jobs);
 
     write_number(w, "jobs", r.total.counts.jobs);
+    write_number(w, "saved", headline.saved);
+    write_number(w, "would_save", headline.would_be_saved);
+    write_number(w, "refused", headline.refused);
+    write_number(w, "would_refuse", headline.would_be_refused);
+    write_number(w, "would_break", headline.would_break);
+    write_number(w, "not_seen", headline.not_seen);
     write_number(w, "outcomes_from_sacct", r.outcomes_from_sacct);
     write_counts(w, "total", &r.total.counts);
     if (r.by == BY_NOTHING)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 const char *const grouping_names[] = {"none",  "user", "partition", "program",
-                                      "stack", "rule", NULL};
+                                      "stack", "rule", "account",   NULL};
 
 static bool changes_step(const struct record *record)
 {
@@ -18,7 +18,7 @@ static enum treatment treatment_of(const struct record *record)
 
     if (record->verdict == VERDICT_REFUSE)
         return enforced ? REFUSED : WOULD_REFUSE;
-    if (record->verdict == VERDICT_ADJUST && !record->fitted_anyway)
+    if (record->was_made_to_fit)
         return enforced ? FITTED : WOULD_FIT;
     if (!changes_step(record) || text_equal(record->values[M_MODE], "off"))
         return LEFT_ALONE;
@@ -49,9 +49,10 @@ static enum sighting sighting_of(const struct record *record)
 
     if (text_equal(record->values[M_STACK], stack_family_names[STACK_NONE]))
         return SIGHTED_NO_MPI;
-    if (is_kind(record, STEP_BATCH) || is_kind(record, STEP_INTERACTIVE))
+    if (is_kind(record, STEP_BATCH) || is_kind(record, STEP_INTERACTIVE)
+        || is_kind(record, STEP_LAUNCHER))
         return SIGHTED_SCRIPT;
-    if (is_from_mpirun(record))
+    if (is_kind(record, STEP_EXEC))
         return SIGHTED_MPI;
     if (text_equal(record->values[M_STACK], stack_family_names[STACK_UNKNOWN]))
         return SIGHTED_NOTHING;
@@ -122,6 +123,8 @@ static const char *group_of(enum grouping by, const struct record *record,
     switch (by) {
     case BY_USER:
         return record_user(record);
+    case BY_ACCOUNT:
+        return text_or(record->values[M_ACCOUNT], "-");
     case BY_PARTITION:
         return text_or(record->values[M_PARTITION], "-");
     case BY_PROGRAM:
@@ -142,11 +145,52 @@ static bool is_flagged(const struct record *record)
            && text_equal(record->values[M_ENFORCED], "false");
 }
 
-/* Of the steps that log their end, those that an end record identifies. */
+/* Of the steps that log their end, those that do so in every release. */
 static bool logs_its_end(const struct record *record)
 {
     return !record->values[M_REPORTED_BY]
            && (record->verdict == VERDICT_ADJUST || is_flagged(record));
+}
+
+static uint64_t step_key(const struct job *job, const struct record *record)
+{
+    return (uint64_t)job->id << 32
+           | (uint32_t)number_parse(record->values[M_STEP]);
+}
+
+static bool has_step(const struct keys *steps, uint64_t key)
+{
+    return keys_find(steps, key) != UNKNOWN;
+}
+
+/* A step's plan and its end may be read in either order. */
+static void note_if_saved(const struct jobs *jobs, struct job *job,
+                          uint64_t key)
+{
+    if (!has_step(&jobs->seen_steps, key))
+        return;
+    job->was_saved |= has_step(&jobs->fitted_steps, key);
+    job->would_be_saved |= has_step(&jobs->would_fit_steps, key);
+}
+
+/* A script's plan is for the most that its allocation could hold. Only the
+ * plan for ranks can show that they would not have fitted. */
+static void note_ranks(struct jobs *jobs, struct job *job,
+                       const struct record *record, enum treatment treatment)
+{
+    const uint64_t key = step_key(job, record);
+
+    if (is_kind(record, STEP_EXEC)) {
+        job->was_seen = true;
+        job->was_saved |= treatment == FITTED;
+        job->would_be_saved |= treatment == WOULD_FIT;
+    } else if (is_kind(record, STEP_SRUN)) {
+        if (treatment == FITTED)
+            keys_add(jobs->arena, &jobs->fitted_steps, key);
+        if (treatment == WOULD_FIT)
+            keys_add(jobs->arena, &jobs->would_fit_steps, key);
+        note_if_saved(jobs, job, key);
+    }
 }
 
 void jobs_add_plan(struct jobs *jobs, const struct record *record,
@@ -165,6 +209,7 @@ void jobs_add_plan(struct jobs *jobs, const struct record *record,
     job->flagged |= is_flagged(record);
     job->steps_open += logs_its_end(record);
     job->step_failed |= treatment_of(record) == REFUSED;
+    note_ranks(jobs, job, record, plan->treatment);
     if (group)
         add_to_group(jobs, job, group, step);
     else if (jobs->by == BY_RULE)
@@ -182,6 +227,13 @@ void jobs_add_end(struct jobs *jobs, const struct record *record)
     job->steps_open -= logs_its_end(record);
     job->step_ended = true;
     job->step_failed |= status > 0;
+    job->was_on_tcp |=
+        text_equal(record->values[M_TRANSPORT], transport_names[TRANSPORT_TCP]);
+    if (record->values[M_SEEN_MPI]) {
+        job->was_seen = true;
+        keys_add(jobs->arena, &jobs->seen_steps, step_key(job, record));
+        note_if_saved(jobs, job, step_key(job, record));
+    }
     if (is_flagged(record)) {
         job->flagged = job->flagged_ended = true;
         job->flagged_failed |= status > 0;
@@ -237,25 +289,54 @@ static enum treatment beside_known_mpi(unsigned treatments)
     return treatment == WOULD_FIT ? WOULD_CHANGE : treatment;
 }
 
+static enum mpi_use mpi_use_of(const struct job *job, struct steps steps)
+{
+    const bool is_planned_in_case =
+        steps.treatments[SIGHTED_SCRIPT] || steps.treatments[SIGHTED_NOTHING];
+
+    if (steps.treatments[SIGHTED_MPI]
+        || (is_planned_in_case && (job->ran_mpirun || job->was_seen)))
+        return MPI_KNOWN;
+    return is_planned_in_case ? MPI_INFERRED : MPI_NONE;
+}
+
 void job_count(const struct job *job, struct steps steps,
                struct job_counts *counts)
 {
     const unsigned all = all_treatments(steps);
-    const unsigned scripts = steps.treatments[SIGHTED_SCRIPT];
-    const unsigned known =
-        steps.treatments[SIGHTED_MPI] | (job->ran_mpirun ? scripts : 0);
+    const enum mpi_use use = mpi_use_of(job, steps);
+    unsigned sure = steps.treatments[SIGHTED_MPI];
     enum treatment treatment = highest(all);
-    enum mpi_use use = MPI_NONE;
 
     /* Its plans were before the period, and only an end is in it. */
     if (!all)
         return;
-    if (known) {
-        use = MPI_KNOWN;
-        treatment = highest(known | 1U << beside_known_mpi(all));
-    } else if (scripts || steps.treatments[SIGHTED_NOTHING]) {
-        use = MPI_INFERRED;
-    }
+    if (job->was_saved || job->would_be_saved)
+        sure |= steps.treatments[SIGHTED_NOTHING];
+    if (use == MPI_KNOWN)
+        treatment = highest(sure | 1U << beside_known_mpi(all));
     counts->jobs++;
     counts->by[use][treatment][outcome_of(job)]++;
+}
+
+struct headline jobs_headline(const struct jobs *jobs)
+{
+    struct headline headline = {0};
+
+    FOR_EACH (job, jobs->all) {
+        const unsigned all = all_treatments(job->steps);
+        const bool ended_well = outcome_of(job) == ENDED_WELL;
+        const bool would_be_refused = all & 1U << WOULD_REFUSE;
+
+        headline.saved += job->was_saved;
+        headline.saved_and_ended_well += job->was_saved && ended_well;
+        headline.would_be_saved += job->would_be_saved && !would_be_refused;
+        headline.refused += (all & 1U << REFUSED) != 0;
+        headline.would_be_refused += would_be_refused;
+        headline.would_break += would_be_refused && ended_well;
+        headline.not_seen += !job->was_seen && highest(all) != REFUSED
+                             && mpi_use_of(job, job->steps) != MPI_NONE;
+        headline.on_tcp += job->was_on_tcp;
+    }
+    return headline;
 }

@@ -15,6 +15,7 @@ enum grouping {
     BY_PROGRAM,
     BY_STACK,
     BY_RULE,
+    BY_ACCOUNT,
 };
 
 extern const char *const grouping_names[];
@@ -38,7 +39,7 @@ enum mpi_use { MPI_KNOWN, MPI_INFERRED, MPI_NONE, MPI_USE_COUNT };
 /* What a step's record shows of its MPI. */
 enum sighting {
     SIGHTED_NO_MPI,
-    SIGHTED_SCRIPT,  /* planned in case it runs mpirun */
+    SIGHTED_SCRIPT,  /* planned in case it runs mpirun, or a daemon */
     SIGHTED_NOTHING, /* planned in case the program uses MPI */
     SIGHTED_MPI,
     SIGHTING_COUNT,
@@ -64,6 +65,10 @@ struct job {
     int32_t steps_open; /* on all nodes, that have yet to log their end */
     struct steps steps;
     bool ran_mpirun;
+    bool was_seen;  /* some ranks of it, with their MPI */
+    bool was_saved; /* such ranks would not have fitted, and were made to */
+    bool would_be_saved;
+    bool was_on_tcp;
     bool step_ended;
     bool step_failed;
     bool is_accounted; /* sacct knows it, and says: */
@@ -79,6 +84,9 @@ struct jobs {
     enum grouping by;
     LIST(struct job) all;
     struct keys job_keys;
+    struct keys seen_steps; /* of srun's, by step_key() */
+    struct keys fitted_steps;
+    struct keys would_fit_steps;
     struct strings groups;
     struct index group_names;
 };
@@ -110,6 +118,20 @@ struct job_counts {
 /* Count `steps`, which are some or all of the job's, as one job. */
 void job_count(const struct job *job, struct steps steps,
                struct job_counts *counts);
+
+/* What an admin asks first, in jobs. */
+struct headline {
+    int64_t saved;
+    int64_t saved_and_ended_well;
+    int64_t would_be_saved;
+    int64_t refused;
+    int64_t would_be_refused;
+    int64_t would_break; /* of those, the ones that ended well */
+    int64_t not_seen;    /* though they may have had MPI ranks */
+    int64_t on_tcp;
+};
+
+struct headline jobs_headline(const struct jobs *jobs);
 
 /* Ask sacct how the jobs ended (sacct.c). A host that has no sacct, no
  * slurm.conf or no accounting is no error. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "reader.h"
 
@@ -38,7 +39,10 @@ static void add_matches(struct arena *arena, const char *pattern,
     globfree(&found);
 }
 
-struct strings site_logs(struct arena *arena, const struct policy *policy)
+/* The site's log and its rotated copies, for every node whose files are here.
+ */
+static struct strings site_logs(struct arena *arena,
+                                const struct policy *policy)
 {
     const char *file = policy->settings.audit.file;
     struct strings files = {0};
@@ -50,8 +54,52 @@ struct strings site_logs(struct arena *arena, const struct policy *policy)
     return files;
 }
 
+/* Where anyone can make a directory, another user may have made this one. */
+static void add_own_copies(struct arena *arena, const char *user_dir,
+                           const char *job, struct strings *files)
+{
+    const char *home = arena_printf(arena, "%s/%u", user_dir, getuid());
+    struct stat st;
+
+    if (lstat(home, &st) == 0 && st.st_uid == getuid())
+        add_matches(
+            arena,
+            arena_printf(arena, "%s/%ld/*.jsonl", home, number_scan(&job)),
+            files);
+}
+
+struct strings job_logs(struct arena *arena, const struct policy *policy,
+                        const char *job)
+{
+    const struct strings all = site_logs(arena, policy);
+    struct strings files = {0};
+
+    FOR_EACH (file, all)
+        if (access(*file, R_OK) == 0)
+            LIST_ADD(arena, files, *file);
+    if (*policy->settings.audit.user_dir)
+        add_own_copies(arena, policy->settings.audit.user_dir, job, &files);
+    return files;
+}
+
+const char *job_logs_hint(struct arena *arena, const struct policy *policy)
+{
+    const struct audit_settings *audit = &policy->settings.audit;
+    const char *log = *audit->file ? audit->file : "syslog";
+
+    if (*audit->user_dir)
+        return arena_printf(arena,
+                            "a job's records are in %s on its nodes, and its "
+                            "owner's copy is in %s/UID",
+                            log, audit->user_dir);
+    return arena_printf(arena,
+                        "a job's records are in %s on its nodes, for root; its "
+                        "owner gets a copy once the site sets audit.user_dir",
+                        log);
+}
+
 static int find_site_logs(struct arena *arena, const struct sources *sources,
-                          struct strings *files)
+                          const char *job, struct strings *files)
 {
     struct install install;
     struct policy policy;
@@ -59,12 +107,14 @@ static int find_site_logs(struct arena *arena, const struct sources *sources,
     install_find(arena, sources, &install);
     if (load_policy(arena, &install, &policy) < 0)
         return EXIT_USAGE;
-    *files = site_logs(arena, &policy);
-    if (files->count == 0)
-        return cli_fail(
-            "there is no audit log at \"%s\"; name the files to read",
-            policy.settings.audit.file);
-    return 0;
+    *files = job ? job_logs(arena, &policy, job) : site_logs(arena, &policy);
+    if (files->count > 0)
+        return 0;
+    if (job)
+        return cli_fail("there is no record of job %s here: %s", job,
+                        job_logs_hint(arena, &policy));
+    return cli_fail("there is no audit log at \"%s\"; name the files to read",
+                    policy.settings.audit.file);
 }
 
 /* Every file below `dir`, but for hidden ones. */
@@ -93,7 +143,7 @@ static int add_tree(struct arena *arena, const char *dir, struct strings *files)
 }
 
 int find_logs(struct arena *arena, const struct sources *sources,
-              struct strings operands, struct strings *files)
+              const char *job, struct strings operands, struct strings *files)
 {
     FOR_EACH (operand, operands) {
         struct stat st;
@@ -103,5 +153,5 @@ int find_logs(struct arena *arena, const struct sources *sources,
         else if (add_tree(arena, *operand, files) != 0)
             return EXIT_USAGE;
     }
-    return operands.count ? 0 : find_site_logs(arena, sources, files);
+    return operands.count ? 0 : find_site_logs(arena, sources, job, files);
 }

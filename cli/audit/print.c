@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A record for people: one line, or all that the step got and why. */
+#include "fabric_policy/audit.h"
 #include "record.h"
 #include "times.h"
 
@@ -24,16 +25,21 @@ static const char *outcome(struct arena *arena, const struct record *record)
     const char *const *values = record->values;
     struct text out = {.arena = arena};
 
-    if (text_equal(values[M_EVENT], "end"))
-        return arena_printf(arena, "ended with status %s",
-                            or_dash(values[M_EXIT_STATUS]));
+    if (text_equal(values[M_EVENT], "end")) {
+        text_addf(&out, "ended with status %s", or_dash(values[M_EXIT_STATUS]));
+        if (values[M_TRANSPORT])
+            text_addf(&out, "; transport: %s", values[M_TRANSPORT]);
+        return text_str(&out);
+    }
     if (values[M_ERROR])
         return arena_printf(arena, "%s, without a plan: %s", values[M_VERDICT],
                             values[M_ERROR]);
     text_add(&out, values[M_VERDICT]);
     if (text_equal(values[M_ENFORCED], "false"))
         text_addf(&out, " (%s)", or_dash(values[M_MODE]));
-    if (values[M_REPORTED_BY])
+    if (text_equal(values[M_REPORTED_BY], REPORTED_BY_WATCHER))
+        text_add(&out, " (of ranks that were seen)");
+    else if (values[M_REPORTED_BY])
         text_add(&out, " (the user's word)");
     if (record->rules.count > 0)
         text_addf(&out, " [%s]", strings_join(arena, record->rules, " "));
@@ -56,12 +62,41 @@ static void print_variable(struct text *out, const struct doc *edit)
                or_dash(doc_text(edit, "reason")));
 }
 
-static const struct doc *list_in(const struct doc *doc, const char *key)
+static void print_variables(struct text *out, const struct doc *edits)
 {
-    static const struct doc none = {.kind = DOC_LIST};
-    const struct doc *list = doc_get(doc, key);
+    struct strings folded = {0};
 
-    return list && list->kind == DOC_LIST ? list : &none;
+    FOR_EACH (item, edits->entries) {
+        const char *name = or_dash(doc_text(item->value, "name"));
+
+        if (report_is_for_library(name, doc_text(item->value, "rule")))
+            LIST_ADD(out->arena, folded, name);
+        else
+            print_variable(out, item->value);
+    }
+    if (folded.count)
+        print_line(out, "    %s", report_library_line(out->arena, folded));
+}
+
+static void print_use(struct text *out, const struct doc *doc)
+{
+    const struct doc *used = doc_get(doc, "used");
+
+    FOR_EACH (item, doc_list(used, "ranks")->entries)
+        print_line(out, "    seen: %s of %s, by %s; MPI: %s",
+                   or_dash(doc_text(item->value, "count")),
+                   or_dash(doc_text(item->value, "program")),
+                   or_dash(doc_text(item->value, "launcher")),
+                   or_dash(doc_text(item->value, "mpi")));
+    FOR_EACH (item, doc_list(used, "devices")->entries)
+        if (doc_text(item->value, "peak"))
+            print_line(out, "    %s on %s: forecast %s, peak %s",
+                       or_dash(doc_text(item->value, "resource")),
+                       or_dash(doc_text(item->value, "name")),
+                       or_dash(doc_text(item->value, "forecast")),
+                       doc_text(item->value, "peak"));
+    if (doc_text(doc, "notice"))
+        print_line(out, "    warning: %s", doc_text(doc, "notice"));
 }
 
 static void print_details(struct text *out, const struct doc *doc)
@@ -77,7 +112,7 @@ static void print_details(struct text *out, const struct doc *doc)
             or_dash(doc_text(step, "ranks")), or_dash(doc_text(step, "nodes")),
             or_dash(doc_text(doc, "stack")),
             or_dash(doc_text(doc, "policy_hash")));
-    FOR_EACH (item, list_in(doc, "budgets")->entries)
+    FOR_EACH (item, doc_list(doc, "budgets")->entries)
         print_line(out,
                    "    %s on %s: supply %s, demand %s before and %s after",
                    or_dash(doc_text(item->value, "resource")),
@@ -85,11 +120,11 @@ static void print_details(struct text *out, const struct doc *doc)
                    text_or(doc_text(item->value, "supply"), "unknown"),
                    text_or(doc_text(item->value, "before"), "unbounded"),
                    text_or(doc_text(item->value, "after"), "unbounded"));
-    FOR_EACH (item, list_in(doc, "env")->entries)
-        print_variable(out, item->value);
-    FOR_EACH (item, list_in(doc, "warnings")->entries)
+    print_variables(out, doc_list(doc, "env"));
+    print_use(out, doc);
+    FOR_EACH (item, doc_list(doc, "warnings")->entries)
         print_line(out, "    warning: %s", item->value->text);
-    FOR_EACH (item, list_in(doc, "missed")->entries)
+    FOR_EACH (item, doc_list(doc, "missed")->entries)
         print_line(out, "    an input was late or failed: %s",
                    item->value->text);
     if (refusal)

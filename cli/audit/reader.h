@@ -34,13 +34,17 @@ int reader_read(struct reader *reader, const char *path, struct fp_error *err);
 void reader_finish(struct reader *reader);
 
 /* The files that a command's operands stand for, or else the site's log and its
- * rotated copies (logs.c). It prints what is wrong, and returns 0 or a status.
- */
+ * rotated copies (logs.c). For one `job`, which may be NULL, that is
+ * job_logs(). It prints what is wrong, and returns 0 or a status. */
 int find_logs(struct arena *arena, const struct sources *sources,
-              struct strings operands, struct strings *files);
+              const char *job, struct strings operands, struct strings *files);
 
-/* The site's log and its rotated copies, for every node whose files are here.
- */
-struct strings site_logs(struct arena *arena, const struct policy *policy);
+/* Those of the site's logs that the caller can read, and the caller's own
+ * copies of the job's records. */
+struct strings job_logs(struct arena *arena, const struct policy *policy,
+                        const char *job);
+
+/* Where a job's records are, for one who has found none. */
+const char *job_logs_hint(struct arena *arena, const struct policy *policy);
 
 #endif

@@ -24,17 +24,18 @@ struct name {
     }
 
 static const struct name member_names[MEMBER_COUNT] = {
-    NAME("schema"),        NAME("event"),        NAME("time"),
-    NAME("node"),          NAME("job"),          NAME("step"),
-    NAME("kind"),          NAME("array_job"),    NAME("array_task"),
-    NAME("user"),          NAME("uid"),          NAME("partition"),
-    NAME("program"),       NAME("option"),       NAME("policy_hash"),
-    NAME("verdict"),       NAME("mode"),         NAME("enforced"),
-    NAME("stack"),         NAME("rules"),        NAME("budgets"),
-    NAME("refusal"),       NAME("stack_source"), NAME("fabric"),
-    NAME("raise_memlock"), NAME("env"),          NAME("exit_status"),
-    NAME("error"),         NAME("reported_by"),  NAME("missed"),
-    NAME("truncated"),
+    NAME("schema"),      NAME("event"),         NAME("time"),
+    NAME("node"),        NAME("job"),           NAME("step"),
+    NAME("kind"),        NAME("array_job"),     NAME("array_task"),
+    NAME("user"),        NAME("uid"),           NAME("partition"),
+    NAME("program"),     NAME("option"),        NAME("account"),
+    NAME("policy_hash"), NAME("verdict"),       NAME("mode"),
+    NAME("enforced"),    NAME("stack"),         NAME("rules"),
+    NAME("budgets"),     NAME("refusal"),       NAME("stack_source"),
+    NAME("fabric"),      NAME("raise_memlock"), NAME("env"),
+    NAME("exit_status"), NAME("transport"),     NAME("seen_program"),
+    NAME("seen_mpi"),    NAME("notice"),        NAME("error"),
+    NAME("reported_by"), NAME("missed"),        NAME("truncated"),
 };
 
 enum { NOT_WANTED = -1 };
@@ -46,11 +47,17 @@ struct scanner {
     int member; /* that the next value belongs to */
     int guess;  /* members usually come in the order above */
     bool at_code;
+    bool at_resource;
     struct budget budget; /* that is being read */
     int64_t *amount;      /* its member that the next value is, or NULL */
-    size_t budgets;
-    size_t budgets_held;
 };
+
+bool budget_was_met(const struct budget *budget)
+{
+    return !text_equal(budget->resource, "mtt_bytes") && budget->supply >= 0
+           && budget->before > budget->supply && budget->after >= 0
+           && budget->after <= budget->supply;
+}
 
 /* Where the next value is kept, or NULL. */
 static const char **slot_for_value(struct scanner *s)
@@ -59,6 +66,8 @@ static const char **slot_for_value(struct scanner *s)
 
     if (s->depth == 1 && s->member != NOT_WANTED)
         return &record->values[s->member];
+    if (s->member == M_BUDGETS && s->at_resource)
+        return &s->budget.resource;
     if (s->depth != 2)
         return NULL;
     if (s->member == M_RULES && record->rules.count < RECORD_MAX_RULES)
@@ -141,9 +150,12 @@ static int scan_key(void *arg, const unsigned char *key, size_t len)
             s->amount = &s->budget.supply;
         else if (key_is(key, len, (struct name)NAME("before")))
             s->amount = &s->budget.before;
+        else if (key_is(key, len, (struct name)NAME("after")))
+            s->amount = &s->budget.after;
     }
     if (s->depth != 1) {
         s->at_code = key_is(key, len, (struct name)NAME("code"));
+        s->at_resource = key_is(key, len, (struct name)NAME("resource"));
         return 1;
     }
     for (int i = 0; i < MEMBER_COUNT; i++) {
@@ -162,7 +174,8 @@ static int scan_open(void *arg)
     struct scanner *s = arg;
 
     s->record->has_edits |= s->member == M_ENV && s->depth == 2;
-    s->budget.supply = s->budget.before = UNKNOWN;
+    s->budget =
+        (struct budget){.supply = UNKNOWN, .before = UNKNOWN, .after = UNKNOWN};
     return ++s->depth < DOC_MAX_DEPTH;
 }
 
@@ -170,10 +183,8 @@ static int scan_close(void *arg)
 {
     struct scanner *s = arg;
 
-    if (s->member == M_BUDGETS && s->depth == 3) {
-        s->budgets++;
-        s->budgets_held += budget_held_anyway(&s->budget);
-    }
+    if (s->member == M_BUDGETS && s->depth == 3)
+        s->record->was_made_to_fit |= budget_was_met(&s->budget);
     s->amount = NULL;
     s->depth--;
     return 1;
@@ -205,6 +216,13 @@ static const char *find_after(const char *from, const char *text)
     return from ? strstr(from, text) : NULL;
 }
 
+/* A rank's plan allows it, if what its script was given has made it fit. */
+static bool may_have_been_fitted(const struct record *record)
+{
+    return text_equal(record->values[M_VERDICT], verdict_names[VERDICT_ADJUST])
+           || record->values[M_REPORTED_BY];
+}
+
 /* Most of a plan record is its lists and its inputs, and the parser is spared
  * these where the record is whole. No string can be taken for one of the keys
  * that bound them, as a quote in a string is escaped. */
@@ -223,8 +241,7 @@ static bool feed_record(yajl_handle parser, struct record *record)
     record->has_edits = text_starts(env, "],\"env\":[{");
     if (!feed(parser, json, budgets))
         return false;
-    if (text_equal(record->values[M_VERDICT], verdict_names[VERDICT_ADJUST])
-        && !feed(parser, budgets, env + 1))
+    if (may_have_been_fitted(record) && !feed(parser, budgets, env + 1))
         return false;
     return feed(parser, refusal, inputs) && feed(parser, close, close + 1);
 }
@@ -261,14 +278,13 @@ bool record_scan(const char *json, size_t len, struct record *record)
 
     record->json = json;
     record->json_len = len;
-    record->has_edits = false;
+    record->has_edits = record->was_made_to_fit = false;
     record->rules = (struct strings){record->rule_slots, 0};
     record->missed = (struct strings){record->missed_slots, 0};
     memset(record->values, 0, sizeof(record->values));
     parsed = feed_record(parser, record)
              && yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);
-    record->fitted_anyway = s.budgets > 0 && s.budgets_held == s.budgets;
     return parsed && has_essentials(record);
 }
 

@@ -5,6 +5,7 @@
 /* An audit record as it is read back. */
 
 #include "cli.h"
+#include "fabric_policy/usage.h"
 #include "lines.h"
 
 enum member {
@@ -22,6 +23,7 @@ enum member {
     M_PARTITION,
     M_PROGRAM,
     M_OPTION,
+    M_ACCOUNT,
     M_POLICY_HASH,
     M_VERDICT,
     M_MODE,
@@ -35,6 +37,10 @@ enum member {
     M_RAISE_MEMLOCK,
     M_ENV,
     M_EXIT_STATUS,
+    M_TRANSPORT,
+    M_SEEN_PROGRAM,
+    M_SEEN_MPI,
+    M_NOTICE,
     M_ERROR,
     M_REPORTED_BY,
     M_MISSED,
@@ -54,8 +60,7 @@ struct record {
     enum verdict verdict;
     bool is_plan;
     bool has_edits;
-    /* It was adjusted, but for the sake of others: see budget_held_anyway(). */
-    bool fitted_anyway;
+    bool was_made_to_fit; /* for some budget; see budget_was_met() */
     struct strings rules;
     struct strings missed;
 
@@ -64,12 +69,10 @@ struct record {
     char storage[LINE_MAX_BYTES + 1];
 };
 
-/* Whether the supply was enough for the step as it came. A step can be adjusted
- * all the same, to keep it within its share or in line with its other nodes. */
-static inline bool budget_held_anyway(const struct budget *budget)
-{
-    return budget->before != UNKNOWN && budget->before <= budget->supply;
-}
+/* Whether the step asked for more than there is, and no longer does. A step is
+ * also adjusted to keep it within its share, or in line with its other nodes.
+ * And what it could register is only a bound, which few programs reach. */
+bool budget_was_met(const struct budget *budget);
 
 /* False if the text is no whole record. */
 bool record_scan(const char *json, size_t len, struct record *record);
@@ -95,8 +98,17 @@ const char *record_user(const struct record *record);
 const struct doc *record_parse(struct arena *arena,
                                const struct record *record);
 
-/* The text of a map's member, or NULL. */
+/* The same for any JSON. */
+const struct doc *json_parse(struct arena *arena, const char *json, size_t len);
+
+/* A map's member: its text or NULL, its number or UNKNOWN, and its list, which
+ * is empty if there is none. */
 const char *doc_text(const struct doc *map, const char *key);
+int64_t doc_number(const struct doc *map, const char *key);
+const struct doc *doc_list(const struct doc *map, const char *key);
+
+/* An entry of "devices", in an end record's "used". */
+struct device_use record_device_use(const struct doc *device);
 
 /* For people (print.c). */
 

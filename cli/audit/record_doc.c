@@ -92,7 +92,7 @@ static int build_close(void *arg)
     return 1;
 }
 
-const struct doc *record_parse(struct arena *arena, const struct record *record)
+const struct doc *json_parse(struct arena *arena, const char *json, size_t len)
 {
     static const yajl_callbacks callbacks = {
         .yajl_boolean = build_boolean,
@@ -106,13 +106,17 @@ const struct doc *record_parse(struct arena *arena, const struct record *record)
     };
     struct builder b = {.arena = arena};
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &b);
-    const bool parsed = yajl_parse(parser, (const unsigned char *)record->json,
-                                   record->json_len)
-                            == yajl_status_ok
-                        && yajl_complete_parse(parser) == yajl_status_ok;
+    const bool parsed =
+        yajl_parse(parser, (const unsigned char *)json, len) == yajl_status_ok
+        && yajl_complete_parse(parser) == yajl_status_ok;
 
     yajl_free(parser);
     return parsed ? b.root : NULL;
+}
+
+const struct doc *record_parse(struct arena *arena, const struct record *record)
+{
+    return json_parse(arena, record->json, record->json_len);
 }
 
 const char *doc_text(const struct doc *map, const char *key)
@@ -120,4 +124,29 @@ const char *doc_text(const struct doc *map, const char *key)
     const struct doc *value = doc_get(map, key);
 
     return value && value->kind == DOC_SCALAR ? value->text : NULL;
+}
+
+int64_t doc_number(const struct doc *map, const char *key)
+{
+    return number_parse(doc_text(map, key));
+}
+
+const struct doc *doc_list(const struct doc *map, const char *key)
+{
+    static const struct doc none = {.kind = DOC_LIST};
+    const struct doc *list = doc_get(map, key);
+
+    return list && list->kind == DOC_LIST ? list : &none;
+}
+
+struct device_use record_device_use(const struct doc *device)
+{
+    return (struct device_use){.name = text_or(doc_text(device, "name"), "-"),
+                               .budget =
+                                   text_or(doc_text(device, "resource"), "-"),
+                               .supply = doc_number(device, "supply"),
+                               .forecast = doc_number(device, "forecast"),
+                               .at_start = doc_number(device, "at_start"),
+                               .peak = doc_number(device, "peak"),
+                               .failures = doc_number(device, "failures")};
 }

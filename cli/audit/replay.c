@@ -240,12 +240,12 @@ static void print_json(struct text *out, const struct record *record,
     write_end(&w);
 }
 
-static bool fitted_anyway(const struct plan *plan)
+static bool is_made_to_fit(const struct plan *plan)
 {
     FOR_EACH (budget, plan->budgets)
-        if (!budget_held_anyway(budget))
-            return false;
-    return plan->verdict == VERDICT_ADJUST && plan->budgets.count > 0;
+        if (budget_was_met(budget))
+            return true;
+    return false;
 }
 
 /* What a step whose plan differs would get that it did not. */
@@ -256,10 +256,11 @@ static enum treatment treatment_of(const struct record *record,
 
     if (!plan->enforced)
         return was_enforced ? WOULD_CHANGE : LEFT_ALONE;
-    if (plan->verdict == VERDICT_ALLOW || fitted_anyway(plan)
-        || (was_enforced && record->verdict == plan->verdict))
+    if (was_enforced && record->verdict == plan->verdict)
         return WOULD_CHANGE;
-    return plan->verdict == VERDICT_REFUSE ? WOULD_REFUSE : WOULD_FIT;
+    if (plan->verdict == VERDICT_REFUSE)
+        return WOULD_REFUSE;
+    return is_made_to_fit(plan) ? WOULD_FIT : WOULD_CHANGE;
 }
 
 /* As a record of the plan would list them. */

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "drift.h"
+#include "measured.h"
 
 enum { NODES_NAMED = 8 };
 
@@ -29,6 +30,7 @@ struct summary {
     int64_t errors;
     struct table rules, users, policies;
     struct drift drift;
+    struct measured measured;
 };
 
 /* The jobs that observe mode would have adjusted or refused. */
@@ -46,6 +48,7 @@ struct summary *summary_create(struct arena *arena, const struct jobs *jobs)
         *summary =
             (struct summary){.arena = arena,
                              .jobs = jobs,
+                             .measured.arena = arena,
                              .drift = {.arena = arena, .now = time(NULL)}};
     return summary;
 }
@@ -79,6 +82,12 @@ void summary_add(struct summary *s, const struct record *record)
         count(s->arena, &s->rules, *rule, record->verdict);
     drift_add(&s->drift, record,
               count(s->arena, &s->policies, hash, record->verdict));
+}
+
+void summary_add_end(struct arena *scratch, struct summary *s,
+                     const struct record *record)
+{
+    measured_add(scratch, &s->measured, record);
 }
 
 static struct flagged count_flagged(const struct jobs *jobs)
@@ -150,6 +159,7 @@ static void print_text(const struct summary *s, const char *drift)
     const int64_t *verdicts = s->total.verdicts;
 
     jobs_print(s->jobs, AS_LOGGED);
+    measured_print(&s->measured);
     printf("\n%ld plan%s, one for each step and node: %ld allow, %ld adjust, "
            "%ld refuse\n",
            records_in(&s->total), plural(records_in(&s->total)),
@@ -211,6 +221,7 @@ static void print_json(const struct summary *s, const struct reader *reader,
     write_table(&w, "users", &s->users);
     write_table(&w, "policies", &s->policies);
     jobs_write(&w, s->jobs);
+    measured_write(&w, &s->measured);
     write_end(&w);
     fputs(text_str(&out), stdout);
 }
@@ -222,6 +233,7 @@ void summary_print(struct summary *s, const struct reader *reader,
 
     FOR_EACH (policy, s->policies.rows)
         policy->nodes = drift_nodes_on(&s->drift, policy->name);
+    measured_sort(&s->measured);
     sort(&s->rules);
     sort(&s->users);
     sort(&s->policies);

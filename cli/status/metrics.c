@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "audit/jobs.h"
 #include "audit/reader.h"
 #include "config.h"
 #include "status.h"
@@ -90,6 +91,7 @@ struct counters {
     int64_t refusals[2][REFUSAL_CODES]; /* REFUSAL_NONE is on_error's */
     int64_t errors;
     int64_t missed;
+    struct jobs jobs;
 };
 
 static bool count(struct arena *scratch, const struct record *record, void *arg)
@@ -97,8 +99,13 @@ static bool count(struct arena *scratch, const struct record *record, void *arg)
     struct counters *counters = arg;
     const bool enforced = record_says(record, M_ENFORCED);
     const int code = names_find(refusal_code_names, record->values[M_REFUSAL]);
+    const struct step_plan plan = step_plan_as_logged(record);
 
     (void)scratch;
+    if (record->is_plan)
+        jobs_add_plan(&counters->jobs, record, &plan);
+    else
+        jobs_add_end(&counters->jobs, record);
     /* A rank's record is its user's word, which must not raise an alert. */
     if (!record->is_plan || record->values[M_REPORTED_BY])
         return true;
@@ -135,6 +142,7 @@ static int read_counters(struct arena *arena, const char *path,
 static void write_counters(struct text *out, const struct counters *counters)
 {
     static const char *const truth[] = {"false", "true"};
+    const struct headline headline = jobs_headline(&counters->jobs);
     const char *name =
         declare(out, "plans_total", "Steps planned, by verdict.");
 
@@ -149,6 +157,10 @@ static void write_counters(struct text *out, const struct counters *counters)
             text_addf(out, "%s{code=\"%s\",enforced=\"%s\"} %ld\n", name,
                       i == REFUSAL_NONE ? "error" : refusal_code_names[i],
                       truth[enforced], counters->refusals[enforced][i]);
+    write_single(out, "saved_jobs_total", headline.saved,
+                 "Jobs whose ranks were seen here, and would not have fitted.");
+    write_single(out, "tcp_jobs_total", headline.on_tcp,
+                 "Jobs whose ranks here moved their data over TCP.");
     write_single(out, "errors_total", counters->errors,
                  "Steps for which no plan could be made.");
     write_single(out, "missed_deadlines_total", counters->missed,
@@ -159,7 +171,7 @@ void write_metrics(struct text *out, const struct status *status,
                    const struct install *install)
 {
     struct problems problems = {.arena = out->arena};
-    struct counters counters = {0};
+    struct counters counters = {.jobs.arena = out->arena};
     struct policy policy;
     struct fp_error err;
     const bool is_valid = setup_load_policy(&install->setup, POLICY_TRUSTED,

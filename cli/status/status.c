@@ -153,6 +153,12 @@ static const char *state_of(const struct device *device)
     return device->state == PORT_ACTIVE ? "active" : "down";
 }
 
+static bool is_on(const struct claim *claim, const struct gauge *gauge)
+{
+    return gauge->claimed != UNKNOWN
+           && text_equal(claim->device, gauge->device->name);
+}
+
 static void write_text(struct text *out, const struct status *status)
 {
     struct arena *arena = out->arena;
@@ -169,11 +175,11 @@ static void write_text(struct text *out, const struct status *status)
                   gauge->device->port, state_of(gauge->device),
                   text_or(gauge->resource, "-"), cell(arena, gauge->supply),
                   cell(arena, gauge->used), cell(arena, gauge->claimed));
-        FOR_EACH (claim, status->claims)
-            if (gauge->claimed > 0
-                && text_equal(claim->device, gauge->device->name))
-                text_addf(out, "    job %ld (step %ld) holds %ld\n", claim->job,
-                          claim->step, claim->contexts);
+        FOR_EACH (claim, status->holders)
+            if (is_on(claim, gauge))
+                text_addf(out, "    %s %s %ld\n", claim_owner(arena, claim),
+                          claim->is_open ? "holds" : "has claimed",
+                          claim->contexts);
     }
 }
 
@@ -182,13 +188,13 @@ static void write_holders(struct writer *w, const struct gauge *gauge,
 {
     write_list(w, "holders");
     FOR_EACH (claim, claims) {
-        if (gauge->claimed <= 0
-            || !text_equal(claim->device, gauge->device->name))
+        if (!is_on(claim, gauge))
             continue;
         write_map(w, NULL);
         write_number(w, "job", claim->job);
         write_number(w, "step", claim->step);
         write_number(w, "contexts", claim->contexts);
+        write_bool(w, "open", claim->is_open);
         write_end(w);
     }
     write_end(w);
@@ -209,7 +215,7 @@ static void write_json(struct text *out, const struct status *status)
         write_number(&w, "supply", gauge->supply);
         write_number(&w, "used", gauge->used);
         write_number(&w, "claimed", gauge->claimed);
-        write_holders(&w, gauge, status->claims);
+        write_holders(&w, gauge, status->holders);
         write_end(&w);
     }
     write_end(&w);
@@ -254,6 +260,7 @@ static int run(struct arena *arena, const struct subcommand *self, int argc,
     if (!(claims_known =
               read_claims(arena, &install, &status.claims, &err) == 0))
         cli_warn("holders are not shown: %s", err.text);
+    status.holders = claims_holders(arena, status.claims);
     FOR_EACH (device, node.devices)
         LIST_ADD(arena, status.gauges,
                  gauge_of(device, claims_known ? &status.claims : NULL));

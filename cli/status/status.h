@@ -17,6 +17,7 @@ struct status {
     const struct node *node;
     LIST(struct gauge) gauges;
     struct claims claims;
+    struct claims holders;
 };
 
 /* The gauges, the state of the installation and the counters of the audit log,

@@ -24,6 +24,7 @@ struct job_record {
     bool enforced;
     struct strings rules;
     LIST(struct edit) edits;
+    struct strings notices; /* of what was measured, in any step */
 };
 
 /* Read `logs` for it. Fail if one cannot be read, but read the others first

@@ -1,33 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the audit log says of a job. */
-#include <string.h>
-
-#include "audit/reader.h"
 #include "job.h"
-
-struct latest {
-    struct arena *arena;
-    int64_t time;
-    struct text json;
-    const char *step;
-};
-
-static bool keep_if_later(struct arena *scratch, const struct record *record,
-                          void *arg)
-{
-    struct latest *latest = arg;
-
-    if (!record->is_plan || !record->values[M_FABRIC]
-        || record->time < latest->time)
-        return true;
-    latest->time = record->time;
-    latest->json.len = 0;
-    text_append(&latest->json, record->json, record->json_len);
-    latest->step = arena_printf(latest->arena, "%s on %s",
-                                record_step_name(scratch, record),
-                                text_or(record->values[M_NODE], "?"));
-    return true;
-}
+#include "job/evidence.h"
 
 /* A record leaves out a limit that is unlimited. */
 static enum memlock_limit memlock_of(const struct doc *doc, bool enforced)
@@ -70,27 +44,13 @@ static void take(struct arena *arena, const struct doc *doc,
 int job_find_record(struct arena *arena, const char *job, struct strings logs,
                     struct job_record *record, struct fp_error *err)
 {
-    struct latest latest = {.arena = arena, .json.arena = arena};
-    struct filter filter = {.job = job};
-    struct reader reader = {.arena = arena,
-                            .filter = &filter,
-                            .visit = keep_if_later,
-                            .arg = &latest};
-    const struct doc *doc;
-    int rc = 0;
+    struct evidence evidence;
+    const int rc = evidence_gather(arena, job, logs, &evidence, err);
 
-    *record = (struct job_record){0};
-    if (filter_prepare(arena, &filter, err) < 0)
-        return -1;
-    FOR_EACH (log, logs)
-        if (reader_read(&reader, *log, err) < 0)
-            rc = -1;
-    reader_finish(&reader);
-    if (latest.step
-        && record_scan(text_str(&latest.json), latest.json.len, reader.record)
-        && (doc = record_parse(arena, reader.record))) {
-        record->step = latest.step;
-        take(arena, doc, record);
+    *record = (struct job_record){.notices = evidence.notices};
+    if (evidence.last_plan) {
+        record->step = evidence.last_step;
+        take(arena, evidence.last_plan, record);
     }
     return rc;
 }

@@ -45,11 +45,15 @@ static struct answer answer_from(struct arena *arena,
     struct answer answer = {.best = search_result(search)};
     const struct symptom *symptom = answer.best->symptom;
 
-    if (!symptom)
+    if (!symptom) {
+        answer.notes = site->record.notices;
         return answer;
+    }
     answer.recognised = symptom->strength != STRENGTH_CONSEQUENCE;
     answer.cure = cure_at_site(arena, symptom, site);
     answer.notes = cure_notes(arena, symptom, &site->record);
+    FOR_EACH (notice, site->record.notices)
+        LIST_ADD(arena, answer.notes, *notice);
     if (warning->symptom && warning != answer.best
         && symptom->strength < STRENGTH_CAUSE)
         answer.warning = warning;
@@ -81,6 +85,7 @@ static void print_text(const char *files, const struct answer *answer)
     if (!symptom) {
         cli_print("Not recognised: nothing in %s is a known fabric error.",
                   files);
+        print_steps("Note:", answer->notes);
         return;
     }
     if (!answer->recognised)
@@ -188,10 +193,11 @@ static int read_record(struct arena *arena, const struct why_options *o,
 
     if (!job)
         return cli_fail("--job: Slurm knows no job %s", o->job);
-    if (o->logs.count && find_logs(arena, &o->sources, o->logs, &logs) != 0)
+    if (o->logs.count
+        && find_logs(arena, &o->sources, job, o->logs, &logs) != 0)
         return EXIT_USAGE;
     if (!o->logs.count && site->policy)
-        logs = site_logs(arena, site->policy);
+        logs = job_logs(arena, site->policy, job);
     if (job_find_record(arena, job, logs, &site->record, &err) < 0
         && o->logs.count)
         return cli_fail("%s", err.text);

@@ -11,6 +11,9 @@
 
 enum { AUDIT_SCHEMA = 1 };
 
+/* Beside the records, this and its hash name the text of each policy. */
+#define KEPT_POLICY_PREFIX ".fabric-policy."
+
 enum audit_event {
     AUDIT_PLAN,
     AUDIT_END,

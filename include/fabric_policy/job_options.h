@@ -17,6 +17,7 @@ struct job_options {
     const char *endpoints;
     const char *preload; /* "on" or "off" */
     bool explain;
+    bool record;
     bool help;
 };
 

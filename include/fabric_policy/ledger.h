@@ -4,7 +4,7 @@
 
 /* What running steps are expected to open on a node. A card's free count misses
  * a step that has started but not yet reached MPI_Init; the ledger covers that
- * gap.
+ * gap. It also tells who has a device open, as the steps' watchers see that.
  *
  * It is one root-only file of slots. A slot counts for as long as its owner
  * holds a lock on it, so the kernel forgets a killed process for us. The
@@ -18,8 +18,11 @@ struct claim {
     const char *node;
     const char *device;
     int64_t job;
-    int64_t step;
+    int64_t step; /* UNKNOWN for a job's script */
     int64_t contexts;
+    /* Then it is no forecast, and is in the card's own count already. On other
+     * fabrics it has no device, and 1 for its contexts. */
+    bool is_open;
 };
 
 struct claims {
@@ -60,6 +63,13 @@ struct claims ledger_read(struct arena *arena, const struct ledger *ledger,
 int ledger_claim(struct ledger *ledger, struct claims claims,
                  struct fp_error *err);
 
+/* Those that are open, and the forecasts of other steps. */
+struct claims claims_holders(struct arena *arena, struct claims claims);
+
+/* "job 12 (step 0)" */
+const char *claim_owner(struct arena *arena, const struct claim *claim);
+
+/* The sum of the forecasts. */
 int64_t claims_on(struct claims claims, const char *device);
 
 #endif

@@ -167,6 +167,9 @@ struct plan {
     bool raise_memlock;
     bool preloads; /* its ranks will plan again, as they load their MPI */
     struct strings warnings;
+    const char
+        *tcp_warning; /* of those, the first that foresees TCP; or NULL */
+    bool chose_tcp;   /* the job or the site has asked for it */
     LIST(struct late_warning) late_warnings;
     struct refusal refusal;
     bool may_fail; /* it does not fit, but got a warning for it */

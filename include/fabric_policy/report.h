@@ -10,6 +10,11 @@
 const char *report_text(struct arena *arena, const struct plan *plan,
                         const struct rank *rank);
 
+/* Whether an edit only serves to bring the preload library into the ranks.
+ * Where users read, the names of those make one line. */
+bool report_is_for_library(const char *name, const char *rule);
+const char *report_library_line(struct arena *arena, struct strings names);
+
 /* What the user is told at launch, or "" if nothing. No final newline. */
 const char *report_message(struct arena *arena, const struct plan *plan,
                            const struct rank *rank);

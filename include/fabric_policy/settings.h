@@ -31,6 +31,8 @@ struct audit_settings {
     const char *file;
     bool syslog;
     enum audit_when when;
+    bool measure;
+    const char *user_dir;
 };
 
 struct settings {

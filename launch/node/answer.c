@@ -171,5 +171,6 @@ struct answer answer_of_plan(struct node_planner *planner)
     add_edits(arena, plan, &answer);
     add_late_warnings(arena, plan, &answer);
     prepare_for_ranks(planner, &answer);
+    end_prepare(planner, &answer);
     return answer;
 }

@@ -7,10 +7,8 @@
 /* A step plans again if a claim was made while it planned. */
 enum { MOST_RETRIES = 200 };
 
-static void claim(struct node_planner *planner, const int *taken)
+static void publish(struct node_planner *planner, struct claims claims)
 {
-    const struct claims claims =
-        plan_claims(planner->launch.arena, &planner->launch.plan, taken);
     struct fp_error err;
 
     FOR_EACH (each, claims) {
@@ -19,6 +17,13 @@ static void claim(struct node_planner *planner, const int *taken)
     }
     if (ledger_claim(&planner->ledger, claims, &err) < 0)
         planner_note(planner, err.text);
+}
+
+static void claim(struct node_planner *planner, const int *taken)
+{
+    planner->claims =
+        plan_claims(planner->launch.arena, &planner->launch.plan, taken);
+    publish(planner, planner->claims);
 }
 
 static bool counts_contexts(const struct launch *launch)
@@ -92,7 +97,45 @@ void claim_settle(struct node_planner *planner, const int *taken)
 {
     const struct plan *plan = &planner->launch.plan;
 
-    if (planner->ledger.slot >= 0 && plan->enforced && plan->ranks_are_pinned
+    if (planner->claims.count > 0 && plan->enforced && plan->ranks_are_pinned
         && plan->ports.count > 1)
         claim(planner, taken);
+}
+
+/* Ranks that share a context each have a descriptor of it. */
+static int64_t contexts_open(const struct node_planner *planner,
+                             const struct device_use *card)
+{
+    const int64_t claimed = claims_on(planner->claims, card->name);
+    int64_t open = 0;
+
+    FOR_EACH (port, planner->watch.usage.ports)
+        if (text_equal(port->name, card->name))
+            open = smaller(port->descriptors, card->now);
+    return claimed > 0 ? smaller(open, claimed) : open;
+}
+
+void claim_note_use(struct node_planner *planner)
+{
+    struct usage *usage = &planner->watch.usage;
+    const char *node = planner->identity.node;
+    struct arena scratch = {0};
+    struct claims claims = {0};
+
+    if (ledger_read(&scratch, &planner->ledger, node).count > 0)
+        usage->alone = MAYBE_NO;
+    FOR_EACH (each, planner->claims)
+        LIST_ADD(&scratch, claims, *each);
+    FOR_EACH (use, usage->devices)
+        if (use->resource == RESOURCE_CONTEXTS
+            && contexts_open(planner, use) > 0)
+            LIST_ADD(&scratch, claims,
+                     (struct claim){node, use->name,
+                                    .contexts = contexts_open(planner, use),
+                                    .is_open = true});
+    if (usage->has_device && claims.count == 0)
+        LIST_ADD(&scratch, claims,
+                 (struct claim){node, "", .contexts = 1, .is_open = true});
+    publish(planner, claims);
+    arena_release(&scratch);
 }

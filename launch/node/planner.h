@@ -4,10 +4,23 @@
 
 /* The planner of one step on one node. It is neither root nor the job's user.
  * It answers the plugin, and stays until the step ends: to hold its claim, to
- * pass on its ranks' records, and to record how it ended. */
+ * pass on what its ranks and its watcher report, and to record how it ended. */
 
 #include "../launch.h"
 #include "fabric_policy/audit.h"
+
+/* A step that ends sooner is not seen, and costs no further process. */
+enum { WATCH_AFTER_MS = 50 };
+
+struct watch {
+    int64_t
+        start_ms; /* when to start the watcher; UNLIMITED once that is done */
+    int fd;       /* -1 unless it is running */
+    struct usage usage;
+    bool is_accounted_for[USAGE_MAX_LAUNCHES]; /* each of the usage's ranks */
+    size_t rank_records; /* that no launch has been matched with yet */
+    size_t updates;
+};
 
 struct node_planner {
     struct launch launch;
@@ -16,14 +29,17 @@ struct node_planner {
     bool is_heterogeneous;
     uint32_t cancel_job; /* see struct answer */
     struct ledger ledger;
+    struct claims claims; /* the step's own */
+    struct watch watch;
 
     int records_fd; /* -1 if no rank's record is expected */
     size_t record_bytes;
     bool has_dropped_record;
 };
 
-/* Tell slurmd's log (serve.c). */
+/* Tell slurmd's log, and have the monitor write a record (serve.c). */
 void planner_note(struct node_planner *planner, const char *text);
+void planner_log(struct node_planner *planner, struct order order);
 
 void step_read(struct node_planner *planner);   /* step.c */
 void stack_find(struct node_planner *planner);  /* stack.c; it needs the step */
@@ -35,8 +51,41 @@ int plan_and_claim(struct node_planner *planner);
 /* Cut the claim to the ports that the tasks have `taken`. */
 void claim_settle(struct node_planner *planner, const int *taken);
 
+/* Tell the ledger what the ranks have open, and see whether they are alone. */
+void claim_note_use(struct node_planner *planner);
+
 /* The plan as the plugin applies it (answer.c). */
 struct answer answer_of_plan(struct node_planner *planner);
+
+/* watch.c, in this order. */
+
+bool watch_is_wanted(const struct launch *launch);
+void watch_prepare(struct node_planner *planner); /* while there are readers */
+void watch_start(struct node_planner *planner);
+void watch_take_report(struct node_planner *planner);
+
+/* Ask for the last report, and wait for it until then. It may be called again.
+ */
+void watch_finish(struct node_planner *planner, int64_t deadline_ms);
+
+/* Plans for ranks that were seen (seen.c). `own` is their step's launch. */
+
+int64_t seen_count_nodes(const struct launch *own,
+                         const struct seen_ranks *ranks);
+
+/* What they would have been given, had they planned for themselves. */
+int seen_plan_forecast(struct arena *arena, const struct launch *own,
+                       const struct seen_ranks *ranks, struct launch *seen);
+
+/* Its demands "before", and its warnings, hold for the ranks as they run. */
+int seen_plan_as_they_are(struct arena *arena, const struct launch *own,
+                          const struct seen_ranks *ranks, struct launch *seen);
+
+/* end.c */
+
+/* Tell the plugin whether to wait for a line at the step's end. */
+void end_prepare(const struct node_planner *planner, struct answer *answer);
+void end_step(struct node_planner *planner, int exit_status);
 
 /* rank_records.c */
 

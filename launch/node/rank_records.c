@@ -53,7 +53,7 @@ static bool is_of_job(struct arena *arena, const struct doc *record,
            && says(record, "job", number_text(arena, job->job))
            && says(record, "uid", number_text(arena, job->uid))
            && says(record, "kind", step_kind_names[STEP_EXEC])
-           && says(record, "reported_by", "user");
+           && says(record, "reported_by", REPORTED_BY_USER);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): DOC_MAX_DEPTH bounds it */
@@ -107,6 +107,39 @@ const char *rank_record_rewrite(struct arena *arena, const char *line,
     return arena->failed ? NULL : text_str(&body);
 }
 
+static int64_t number_in(const struct doc *map, const char *key)
+{
+    const struct doc *member = doc_get(map, key);
+
+    return member ? number_parse(member->text) : UNKNOWN;
+}
+
+/* The watcher compares the ranks' use with their own forecast. */
+static void take_forecast(struct arena *arena, const char *body,
+                          struct watch *watch)
+{
+    struct problems problems = {.arena = arena};
+    const struct doc *record =
+        doc_parse("record", body, strlen(body), &problems);
+    const struct doc *budgets = doc_get(record, "budgets");
+    const char *demand = says(record, "enforced", "true") ? "after" : "before";
+
+    watch->rank_records++;
+    if (!budgets)
+        return;
+    FOR_EACH (item, budgets->entries) {
+        const struct doc *resource = doc_get(item->value, "resource");
+        const struct doc *device = doc_get(item->value, "device");
+
+        if (resource && device)
+            usage_expect(
+                &watch->usage,
+                &(struct budget){resource->text, device->text,
+                                 .supply = number_in(item->value, "supply")},
+                number_in(item->value, demand));
+    }
+}
+
 /* Return the sender's user id, or UNKNOWN if nothing is waiting. */
 static int64_t receive(int fd, char *line, size_t size)
 {
@@ -142,13 +175,14 @@ bool rank_records_take(struct node_planner *planner)
         body = rank_record_rewrite(&arena, line, &planner->identity,
                                    planner->launch.step.user);
     }
-    if (body)
-        inputs_order(
-            &planner->launch.inputs,
-            (struct order){ORDER_RECORD, body, .event = AUDIT_RANK_PLAN});
-    else if (!planner->has_dropped_record)
+    if (body) {
+        planner_log(planner,
+                    (struct order){.text = body, .event = AUDIT_RANK_PLAN});
+        take_forecast(&arena, body, &planner->watch);
+    } else if (!planner->has_dropped_record) {
         planner_note(planner, "a rank's own record was malformed or not of "
                               "this job, and is dropped, as more may be");
+    }
     planner->has_dropped_record |= !body;
     arena_release(&arena);
     if (planner->record_bytes < MAX_BYTES_OF_STEP)

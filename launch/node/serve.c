@@ -37,8 +37,12 @@ static int read_ahead(struct node_planner *planner)
     }
     launch_ask_for_node(launch);
     rc = launch_read_policy(launch);
-    inputs_order(&launch->inputs, (struct order){ORDER_LOG_TO, audit->file,
-                                                 .to_syslog = audit->syslog});
+    inputs_order(
+        &launch->inputs,
+        (struct order){ORDER_LOG_TO, audit->file,
+                       .log = {audit->syslog, audit->user_dir,
+                               policy_hash(launch->arena, &launch->policy),
+                               launch->policy_text}});
     if (!has_bad_argument)
         return rc;
     launch->policy_was_late = false;
@@ -98,7 +102,7 @@ static struct audit_subject subject_of(const struct node_planner *planner)
                                   .missed = planner->launch.inputs.missed};
 }
 
-static void log_record(struct node_planner *planner, struct order order)
+void planner_log(struct node_planner *planner, struct order order)
 {
     order.kind = ORDER_RECORD;
     if (order.text)
@@ -126,7 +130,14 @@ static void record_plan(struct node_planner *planner, bool is_planned,
                                  setup_error_status(&launch->setup) != 0,
                                  launch->error.text);
     }
-    log_record(planner, order);
+    planner_log(planner, order);
+}
+
+static int poll_timeout_ms(const struct watch *watch)
+{
+    if (watch->start_ms == UNLIMITED)
+        return -1;
+    return (int)larger(watch->start_ms - clock_msec(), 0);
 }
 
 /* False if slurmstepd went away without word of the end. */
@@ -135,12 +146,19 @@ static bool await_end(struct node_planner *planner, struct progress *progress)
     while (!progress->has_ended) {
         struct pollfd sockets[] = {
             {.fd = PLUGIN_FD, .events = POLLIN},
-            {.fd = planner->records_fd, .events = POLLIN}};
+            {.fd = planner->records_fd, .events = POLLIN},
+            {.fd = planner->watch.fd, .events = POLLIN}};
+        const int ready =
+            poll(sockets, COUNT_OF(sockets), poll_timeout_ms(&planner->watch));
 
-        if (poll(sockets, COUNT_OF(sockets), -1) < 0)
+        if (ready == 0)
+            watch_start(planner);
+        if (ready <= 0)
             continue;
         if (sockets[1].revents)
             rank_records_take(planner);
+        if (sockets[2].revents)
+            watch_take_report(planner);
         if (!sockets[0].revents)
             continue;
         if (!wire_receive(planner->launch.arena, PLUGIN_FD, UNLIMITED,
@@ -154,24 +172,14 @@ static bool await_end(struct node_planner *planner, struct progress *progress)
 
 static void see_out(struct node_planner *planner)
 {
-    struct launch *launch = &planner->launch;
-    const struct audit_subject subject = {
-        .step = &launch->step,
-        .array_job = planner->identity.array_job,
-        .array_task = planner->identity.array_task};
     struct progress progress = {0};
     const bool has_ended = await_end(planner, &progress);
 
     ledger_close(&planner->ledger);
     while (rank_records_take(planner))
         continue;
-    if (has_ended && audit_wants(&launch->plan)
-        && plan_changes_step(&launch->plan))
-        log_record(planner,
-                   (struct order){.text = audit_end(launch->arena, &subject,
-                                                    &launch->plan,
-                                                    progress.exit_status),
-                                  .event = AUDIT_END});
+    if (has_ended)
+        end_step(planner, progress.exit_status);
 }
 
 static void serve(struct node_planner *planner, bool has_policy)
@@ -200,6 +208,8 @@ static void serve(struct node_planner *planner, bool has_policy)
     /* The tasks are starting, and nothing below delays them. */
     if (!is_planned || audit_wants(&launch->plan))
         record_plan(planner, is_planned, usec);
+    if (is_planned && !answer.exit_status && watch_is_wanted(launch))
+        watch_prepare(planner);
     inputs_close(&launch->inputs);
     if (is_planned && !answer.exit_status)
         see_out(planner);
@@ -207,7 +217,9 @@ static void serve(struct node_planner *planner, bool has_policy)
 
 int serve_node(struct arena *arena)
 {
-    struct node_planner planner = {.ledger = LEDGER_CLOSED, .records_fd = -1};
+    struct node_planner planner = {.ledger = LEDGER_CLOSED,
+                                   .records_fd = -1,
+                                   .watch = {.start_ms = UNLIMITED, .fd = -1}};
     bool has_policy;
 
     if (!wire_send(PLUGIN_FD, UNLIMITED, wire_release, NULL)

@@ -49,7 +49,7 @@ static void record(const struct in_job *job, int64_t usec)
         .array_job = number_parse(getenv("SLURM_ARRAY_JOB_ID")),
         .array_task = number_parse(getenv("SLURM_ARRAY_TASK_ID")),
         .missed = launch->inputs.missed,
-        .by_user = true};
+        .reported_by = REPORTED_BY_USER};
     const char *line = audit_plan(launch->arena, &subject, &launch->request,
                                   &launch->plan, usec);
 

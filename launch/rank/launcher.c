@@ -51,6 +51,11 @@ static const struct launcher *find_launcher(struct arena *arena,
     return NULL;
 }
 
+bool launcher_has_started(struct arena *arena, const char *const *env)
+{
+    return find_launcher(arena, &(struct step){.env = env}) != NULL;
+}
+
 /* UNKNOWN if the launcher does not say, as Open MPI 5 and Hydra do not. */
 static int64_t count_nodes(const struct step *step, int64_t ranks)
 {

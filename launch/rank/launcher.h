@@ -17,6 +17,9 @@ struct slots {
 
 enum launched_by { BY_NOTHING, BY_SRUN, BY_MPIRUN };
 
+/* Whether `env` is that of a rank which mpirun, or its like, has started. */
+bool launcher_has_started(struct arena *arena, const char *const *env);
+
 /* Fill in the layout of `step`, whose environment is set, and this rank's
  * place. */
 enum launched_by launcher_read(struct arena *arena, struct step *step,

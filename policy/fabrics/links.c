@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether the fabric has a link at all, and how good it is. */
-#include "fabrics.h"
+/* Whether the fabric has a link at all, how good it is, and whether the job
+ * wants it. */
+#include "infiniband/ib.h"
 
 enum { FULL_LANES = 4 };
 
@@ -29,10 +30,31 @@ static void warn_no_link(struct planner *p)
                   mca_show(p, MCA_PML));
 }
 
+/* A system's parameter file may be a distribution's, which nobody chose. */
+static bool open_mpi_chose_tcp(const struct planner *p)
+{
+    const struct mca_value pml = mca_get(p, MCA_PML);
+    const struct mca_value btl = mca_get(p, MCA_BTL);
+
+    return (pml.origin >= MCA_USER_FILE && text_equal(pml.value, "ob1"))
+           || (btl.origin >= MCA_USER_FILE && !list_is_exclusion(btl.value)
+               && list_admits(btl.value, "tcp"));
+}
+
+static bool chose_tcp(const struct planner *p)
+{
+    return !ucx_may_use_rdma(p) || open_mpi_chose_tcp(p)
+           || mpi_asks_for_provider(p, "tcp")
+           || mpi_asks_for_provider(p, "sockets")
+           || text_is_true(env_value(p, "NCCL_IB_DISABLE"))
+           || text_matches(env_value(p, "NCCL_NET"), "[Ss]ocket");
+}
+
 static void plan(struct planner *p)
 {
     const enum fabric fabric = p->plan->fabric;
 
+    p->plan->chose_tcp = chose_tcp(p);
     if (!may_use_rdma(p) || names_ports(p->settings, fabric))
         return;
     /* The step's other nodes may well have that link, and be using it. */

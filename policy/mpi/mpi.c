@@ -103,12 +103,12 @@ void mpi_check_access(struct planner *p, const struct access *access)
         || p->step->layout.nodes == 1)
         return;
     if (!is_built_for(p, access))
-        plan_warn_ranks(p,
-                        "this build of %s has no %s support, so traffic "
-                        "between nodes will take a far slower way, such as "
-                        "TCP; use an MPI that was built for this cluster",
-                        stack_name(p->arena, p->stack),
-                        fabric_names[p->plan->fabric]);
+        plan_warn_of_tcp(p,
+                         "this build of %s has no %s support, so traffic "
+                         "between nodes will take a far slower way, such as "
+                         "TCP; use an MPI that was built for this cluster",
+                         stack_name(p->arena, p->stack),
+                         fabric_names[p->plan->fabric]);
     else if (family_of(p)->check_default)
         family_of(p)->check_default(p);
 }

@@ -152,7 +152,7 @@ static void check_netmod(struct planner *p)
     const char *variable = cvar(p, "CH4_NETMOD");
 
     if (stack_has(p->stack, HAS_DEFAULT_UCX) && !env_value(p, variable))
-        plan_warn_ranks(
+        plan_warn_of_tcp(
             p,
             "this build of MPICH prefers UCX, so traffic between nodes will "
             "take a far slower way than %s's own; set %s=ofi",

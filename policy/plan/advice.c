@@ -47,8 +47,9 @@ static const char *describe_holders(struct planner *p, struct claims holders)
             break;
         }
         text_join(&out, ", ",
-                  say(p, "job %ld (step %ld) holds %ld on %s", claim->job,
-                      claim->step, claim->contexts, claim->device));
+                  say(p, "%s %s %ld on %s", claim_owner(p->arena, claim),
+                      claim->is_open ? "holds" : "has claimed", claim->contexts,
+                      claim->device));
     }
     if (named == 0)
         return "other processes hold the rest";

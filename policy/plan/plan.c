@@ -171,7 +171,7 @@ static int plan_typed(struct arena *arena, const struct request *request,
     if (arena_check(arena, err) < 0)
         return -1;
     if (result == DRAFT_UNFIT) {
-        advise(&p, request->claims);
+        advise(&p, claims_holders(arena, request->claims));
         if (!refusal_stands(&p))
             warn_in_place_of_refusal(&p);
     }

@@ -76,6 +76,18 @@ void plan_warn_ranks(struct planner *p, const char *fmt, ...)
     va_end(ap);
 }
 
+void plan_warn_of_tcp(struct planner *p, const char *fmt, ...)
+{
+    const char *warning;
+    va_list ap;
+
+    va_start(ap, fmt);
+    warning = arena_vprintf(p->arena, fmt, ap);
+    va_end(ap);
+    plan_warn_ranks(p, "%s", warning);
+    p->plan->tcp_warning = text_or(p->plan->tcp_warning, warning);
+}
+
 void plan_warn_job(struct planner *p, const char *fmt, ...)
 {
     const struct stack *seen = p->request->stack;

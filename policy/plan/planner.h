@@ -83,6 +83,9 @@ void plan_warn(struct planner *p, const char *fmt, ...) PRINTF_LIKE(2);
 /* The same, but only to a step with GETS_VERDICT. */
 void plan_warn_ranks(struct planner *p, const char *fmt, ...) PRINTF_LIKE(2);
 
+/* The same, of what will keep the ranks off the fabric. */
+void plan_warn_of_tcp(struct planner *p, const char *fmt, ...) PRINTF_LIKE(2);
+
 /* The same, and also to a script that shows a sign of MPI: for what holds
  * whatever it loads. */
 void plan_warn_job(struct planner *p, const char *fmt, ...) PRINTF_LIKE(2);

@@ -21,8 +21,10 @@ static void begin(struct writer *w, const struct audit_subject *subject)
     write_string(w, "partition", step->partition);
     write_string(w, "program", step->program);
     write_string(w, "option", step->option);
-    if (subject->by_user)
-        write_string(w, "reported_by", "user");
+    if (step->account)
+        write_string(w, "account", step->account);
+    if (subject->reported_by)
+        write_string(w, "reported_by", subject->reported_by);
     if (subject->missed.count)
         write_strings(w, "missed", subject->missed);
 }
@@ -90,8 +92,35 @@ const char *audit_plan_briefly(struct arena *arena,
     return finish(&w);
 }
 
+/* The ranks that a report names the step by: the first that had an MPI. */
+static const struct seen_ranks *main_ranks(const struct usage *usage)
+{
+    FOR_EACH (ranks, usage->ranks)
+        if (stack_is_mpi(&ranks->stack))
+            return ranks;
+    return usage->ranks.at;
+}
+
+static void write_usage(struct writer *w, const struct audit_ending *ending)
+{
+    const struct seen_ranks *ranks = main_ranks(ending->usage);
+
+    write_string(w, "transport",
+                 transport_names[usage_transport(ending->usage)]);
+    if (ranks)
+        write_string(w, "seen_program", text_basename(ranks->program));
+    if (ranks && stack_is_mpi(&ranks->stack))
+        write_string(w, "seen_mpi", stack_name(w->out->arena, &ranks->stack));
+    if (ending->notice)
+        write_string(w, "notice", ending->notice);
+    write_map(w, "used");
+    usage_write(w, ending->usage);
+    write_end(w);
+}
+
 const char *audit_end(struct arena *arena, const struct audit_subject *subject,
-                      const struct plan *plan, int exit_status)
+                      const struct plan *plan,
+                      const struct audit_ending *ending)
 {
     struct text line = {.arena = arena};
     struct writer w = {.out = &line};
@@ -100,7 +129,9 @@ const char *audit_end(struct arena *arena, const struct audit_subject *subject,
     write_string(&w, "verdict", verdict_names[plan->verdict]);
     write_string(&w, "mode", mode_names[plan->mode]);
     write_bool(&w, "enforced", plan->enforced);
-    write_number(&w, "exit_status", exit_status);
+    write_number(&w, "exit_status", ending->exit_status);
+    if (ending->usage)
+        write_usage(&w, ending);
     return finish(&w);
 }
 

@@ -65,6 +65,10 @@ static void write_edits(struct writer *w, const struct plan *plan,
         write_string(w, "was", edit->was);
         write_string(w, "rule", edit->cause.rule);
         write_string(w, "reason", edit->cause.reason);
+        if (edit->cause.kind >= EDIT_FIT)
+            write_string(w, "trade", edit->cause.brief);
+        if (edit->cause.kind == EDIT_COSTLY)
+            write_bool(w, "costly", true);
         if (original && original->per_rank)
             write_bool(w, "per_rank", true);
         write_end(w);

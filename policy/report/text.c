@@ -120,11 +120,25 @@ static void add_budgets(struct text *out, const struct plan *plan)
                  amount(arena, budget->after, "unbounded"));
 }
 
+bool report_is_for_library(const char *name, const char *rule)
+{
+    return text_equal(rule, "mpirun") || text_equal(rule, "preload")
+           || (text_equal(rule, "container")
+               && text_matches(name, "*ENV_LD_PRELOAD"));
+}
+
+const char *report_library_line(struct arena *arena, struct strings names)
+{
+    return arena_printf(arena, "%s: for planning inside each rank",
+                        strings_join(arena, names, ", "));
+}
+
 static void add_edits(struct text *out, const struct plan *plan,
                       const struct rank *rank)
 {
     struct arena *arena = out->arena;
     const struct edits edits = plan_for_rank(arena, plan, plan->edits, rank);
+    struct strings folded = {0};
 
     if (edits.count || plan->raise_memlock)
         text_add(out, "\n");
@@ -135,6 +149,11 @@ static void add_edits(struct text *out, const struct plan *plan,
                                               text_brief(arena, edit->was))
                                : "";
 
+        if (plan->options.explain
+            && report_is_for_library(edit->name, edit->cause.rule)) {
+            LIST_ADD(arena, folded, edit->name);
+            continue;
+        }
         if (original && original->per_rank)
             note = arena_printf(arena, "%s  (for local rank %ld)", note,
                                 rank->local);
@@ -145,6 +164,8 @@ static void add_edits(struct text *out, const struct plan *plan,
             add_line(out, "unset %s%s", edit->name, note);
         add_line(out, "    %s: %s", edit->cause.rule, edit->cause.reason);
     }
+    if (folded.count)
+        add_line(out, "%s", report_library_line(arena, folded));
     if (plan->raise_memlock)
         text_add(out, "ulimit -S -l hard\n    memlock: registered memory "
                       "counts against this limit\n");

@@ -23,7 +23,7 @@ static const char *const kind_names[] = {
 
 static const char *const all_words[] = {
     "on",       "off",    "observe", "adjust",     "strict",  "explain", "help",
-    "profile=", "stack=", "fork=",   "endpoints=", "preload", NULL,
+    "profile=", "stack=", "fork=",   "endpoints=", "preload", "record",  NULL,
 };
 
 static const char **slot(struct job_options *options, enum kind kind)
@@ -89,6 +89,8 @@ static int parse_word(struct arena *arena, const char *word,
 
     if (text_equal(word, "explain")) {
         options->explain = true;
+    } else if (text_equal(word, "record")) {
+        options->record = true;
     } else if (text_equal(word, "help")) {
         options->help = true;
     } else if (text_equal(word, "preload")) {
@@ -199,7 +201,8 @@ static const char usage[] =
     "  strict         add defaults, but refuse rather than trade anything\n"
     "  observe        change nothing; only log what would be done\n"
     "  off            change nothing\n"
-    "  explain        print the plan, then run\n"
+    "  explain        print the plan, then run, then print what was used\n"
+    "  record         print the step's end record, as JSON\n"
     "  profile=NAME   use one of the site's profiles\n"
     "  stack=NAME     name the MPI: openmpi-X.Y[.Z], mpich, intelmpi, "
     "mvapich,\n"

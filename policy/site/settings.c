@@ -100,6 +100,11 @@ static const struct field rows[] = {
      .help = "Whether records also go to syslog"},
     {SETTING(audit.when, CHOICE), ONE_OF("all", "changed"), .initial = "all",
      .help = "Which steps get a record"},
+    {SETTING(audit.measure, BOOL), .initial = "true",
+     .help = "Whether steps are watched, and their real use is recorded"},
+    {SETTING(audit.user_dir, TEXT), .check = check_log_path, .pattern = "^(/|$)",
+     .initial = "",
+     .help = "A shared directory for each user's own records; empty means none"},
 
     {SETTING(stack.assume, TEXT), A_STACK, .initial = "unknown",
      .help = "The MPI of a program that does not show its own"},

@@ -25,7 +25,7 @@ struct slot {
     char node[NAME_SIZE];
     struct {
         char device[NAME_SIZE];
-        int64_t contexts;
+        int64_t contexts; /* negative if they are open */
     } claims[LEDGER_MAX_CLAIMS];
     uint64_t checksum; /* of all that is above */
 };
@@ -104,14 +104,17 @@ static void add_claims(struct arena *arena, const struct slot *slot,
     if (slot->checksum != checksum(slot)
         || (node && strncmp(slot->node, node, NAME_SIZE - 1) != 0))
         return;
-    for (size_t i = 0; i < LEDGER_MAX_CLAIMS; i++)
-        if (slot->claims[i].contexts > 0
-            && slot->claims[i].contexts <= DEVICE_MAX_COUNT)
+    for (size_t i = 0; i < LEDGER_MAX_CLAIMS; i++) {
+        const int64_t contexts = slot->claims[i].contexts;
+
+        if (contexts != 0 && contexts >= -DEVICE_MAX_COUNT
+            && contexts <= DEVICE_MAX_COUNT)
             LIST_ADD(arena, *claims,
                      (struct claim){name_in(arena, slot->node),
                                     name_in(arena, slot->claims[i].device),
                                     slot->job, slot->step,
-                                    slot->claims[i].contexts});
+                                    larger(contexts, -contexts), contexts < 0});
+    }
 }
 
 static off_t offset_of(int64_t index)
@@ -141,7 +144,7 @@ int ledger_claim(struct ledger *ledger, struct claims claims,
 {
     struct slot slot = {0};
 
-    if (ledger->fd < 0 || claims.count == 0)
+    if (ledger->fd < 0 || (claims.count == 0 && ledger->slot < 0))
         return 0;
     for (int64_t i = 0; ledger->slot < 0 && i < MAX_SLOTS; i++)
         if (set_lock(ledger->fd, i, F_WRLCK))
@@ -149,12 +152,15 @@ int ledger_claim(struct ledger *ledger, struct claims claims,
     if (ledger->slot < 0)
         return errorf(err, "the ledger is full, at its limit of %d steps",
                       MAX_SLOTS);
-    slot.job = claims.at[0].job;
-    slot.step = claims.at[0].step;
-    text_copy(slot.node, sizeof(slot.node), claims.at[0].node);
     for (size_t i = 0; i < claims.count && i < LEDGER_MAX_CLAIMS; i++) {
-        text_copy(slot.claims[i].device, NAME_SIZE, claims.at[i].device);
-        slot.claims[i].contexts = claims.at[i].contexts;
+        const struct claim *claim = &claims.at[i];
+
+        slot.job = claim->job;
+        slot.step = claim->step;
+        text_copy(slot.node, sizeof(slot.node), claim->node);
+        text_copy(slot.claims[i].device, NAME_SIZE, claim->device);
+        slot.claims[i].contexts =
+            claim->is_open ? -claim->contexts : claim->contexts;
     }
     slot.checksum = checksum(&slot);
     if (pwrite(ledger->fd, &slot, sizeof(slot), offset_of(ledger->slot))
@@ -166,12 +172,41 @@ int ledger_claim(struct ledger *ledger, struct claims claims,
     return errorf(err, "cannot write the ledger: %s", strerror(errno));
 }
 
+static bool has_opened(struct claims claims, const struct claim *forecast)
+{
+    FOR_EACH (claim, claims)
+        if (claim->is_open && claim->job == forecast->job
+            && claim->step == forecast->step)
+            return true;
+    return false;
+}
+
+struct claims claims_holders(struct arena *arena, struct claims claims)
+{
+    struct claims holders = {0};
+
+    FOR_EACH (claim, claims)
+        if (claim->is_open && *claim->device)
+            LIST_ADD(arena, holders, *claim);
+    FOR_EACH (claim, claims)
+        if (!claim->is_open && !has_opened(claims, claim))
+            LIST_ADD(arena, holders, *claim);
+    return holders;
+}
+
+const char *claim_owner(struct arena *arena, const struct claim *claim)
+{
+    if (claim->step < 0)
+        return arena_printf(arena, "job %ld (its script)", claim->job);
+    return arena_printf(arena, "job %ld (step %ld)", claim->job, claim->step);
+}
+
 int64_t claims_on(struct claims claims, const char *device)
 {
     int64_t total = 0;
 
     FOR_EACH (claim, claims)
-        if (text_equal(claim->device, device))
+        if (!claim->is_open && text_equal(claim->device, device))
             total = sum(total, claim->contexts);
     return total;
 }

@@ -333,8 +333,49 @@ def tool():
     exec_cost()
 
 
+def watchers_proc():
+    pattern = f"^{LAB}/bin/fabric-policy-planner watch"
+    return Path("/proc", run(["pgrep", "--newest", "--full", pattern]).stdout.strip())
+
+
+def watcher():
+    """Its CPU and memory beside 128 idle ranks, and its effect on two busy ones."""
+    PLUGSTACK.write_text(PLUGIN + "\n")
+    finish = LAB / "home/finish"
+    command = ["srun", "--mpi=pmix", "-n128", "mpitest", "nowin", f"until={finish}"]
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as step:
+        if "ok allreduce\n" not in step.stdout:
+            raise RuntimeError("the ranks did not start")
+        proc = watchers_proc()
+        spent = []
+        for _ in range(2):
+            time.sleep(60)
+            spent.append(int((proc / "schedstat").read_text().split()[0]) / 1e9)
+        memory = dict(re.findall(r"(\w+): +(\d+) kB", (proc / "smaps_rollup").read_text()))
+        finish.touch()
+        step.communicate()
+    print(f"CPU: {1000 * spent[0]:.0f} ms until a minute after MPI_Init, and then "
+          f"{100 * (spent[1] - spent[0]) / 60:.3f}% of one core")
+    print(f"memory: {memory['Pss']} KiB as its share, {memory['Rss']} KiB resident")
+
+    unmeasured = LAB / "unmeasured.yaml"
+    unmeasured.write_text(AUDIT.replace("{", "{measure: false, ", 1))
+
+    def latency(plugstack):
+        PLUGSTACK.write_text(plugstack + "\n")
+        return float(run(["srun", "--mpi=pmix", "--cpu-bind=none", "-n2", "pingpong"]).stdout)
+
+    results = interleave(max(ROUNDS // 2, 2), {
+        "none": lambda: latency(f"{PLUGIN} policy={unmeasured}"),
+        "watched": lambda: latency(PLUGIN)})
+    print(f"latency: {median(results['none']):.0f} ns unwatched; "
+          f"watched, as a ratio, {ratio(results, 'watched')}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (launch, cpu, hooks, node_types, faults, tool)}
+    parts = {part.__name__: part
+             for part in (launch, cpu, hooks, node_types, faults, tool, watcher)}
     for name in sys.argv[1:] or parts:
         print(f"== {name}", flush=True)
         parts[name]()

@@ -8,6 +8,9 @@ load ../lib
 export REAL=$TOP/tests/released/3b79520/audit.jsonl
 export TZ=UTC
 
+# The members of a plan that makes its step fit.
+export SHORT='budgets: [{resource: "hfi1_contexts", supply: 8, before: 10, after: 5}], verdict: "adjust"'
+
 # The real log's times are moved into the past, whatever this machine's clock says.
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

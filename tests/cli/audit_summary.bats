@@ -20,12 +20,12 @@ drifts() {
 
 @test "a real log's jobs are counted once each, however many steps and nodes they had" {
     summary real.jsonl
-    is "$(json .jobs) $(counts .total)" "8 mpi_known.changed=1 mpi_known.would_fit.failed=1 \
-mpi_known.fitted.ended_well=3 mpi_known.refused=1 mpi_inferred.changed=1 no_mpi.left_alone=1"
+    is "$(json .jobs) $(counts .total)" "8 mpi_known.changed=2 mpi_known.would_fit.failed=1 \
+mpi_known.fitted.ended_well=2 mpi_known.refused=1 mpi_inferred.changed=1 no_mpi.left_alone=1"
     run -0 fabric-policy audit --by user real.jsonl
     output=$(tr -s ' ' <<<"$output")
     has "8 jobs" "User MPI Jobs Left alone Changed Made to fit ok failed Refused
-nobody known 5 0 1 3 3 0 1
+nobody known 5 0 2 2 2 0 1
 nobody inferred 1 0 1 0 0 0 0
 nobody none 1 1 0 0 0 0 0" "User MPI Changed Made to fit ok failed Refused ok failed
 nobody known 0 1 0 1 0 0 0"
@@ -54,7 +54,7 @@ END
 }
 
 @test "a job that was made to fit ended well only if all its steps are seen to" {
-    plan='verdict: "adjust"' end='event: "end", verdict: "adjust"'
+    plan=$SHORT end='event: "end", verdict: "adjust"'
     is "$(fate <<<"$plan"$'\n'"$end, exit_status: 0")" mpi_known.fitted.ended_well=1
     is "$(fate <<<"$plan")" mpi_known.fitted.unsettled=1
     is "$(printf '%s\n' "$plan" "$plan, node: \"n2\"" "$end, exit_status: 0" | fate)" mpi_known.fitted.unsettled=1
@@ -64,11 +64,12 @@ END
 }
 
 @test "a guess at the MPI is kept apart, and does not make a job that fitted a rescued one" {
-    script='kind: "batch", step: null, stack: "unknown", stack_source: "none", verdict: "adjust"'
+    script='kind: "batch", step: null, stack: "unknown", stack_source: "none", '$SHORT
     is "$(fate <<<"$script")" mpi_inferred.fitted.unsettled=1
-    is "$(fate <<<'stack_source: "environment", verdict: "adjust"')" mpi_inferred.fitted.unsettled=1
+    is "$(fate <<<'stack_source: "environment", '"$SHORT")" mpi_inferred.fitted.unsettled=1
     is "$(fate <<<"$script"$'\nstep: 0')" mpi_known.changed=1
-    is "$(fate <<<"$script"$'\nkind: "launcher", stack_source: "environment"')" mpi_known.fitted.unsettled=1
+    is "$(fate <<<"$script"$'\nkind: "launcher", stack_source: "environment"')" mpi_known.changed=1
+    is "$(fate <<<"$script"$'\nkind: "exec", reported_by: "user", '"$SHORT")" mpi_known.fitted.unsettled=1
     is "$(fate <<<$'step: 0\nstep: 1, stack: "none", verdict: "refuse"')" mpi_known.refused=1
 }
 
@@ -83,9 +84,11 @@ END
 
 @test "a job that was only kept within its share does not count as made to fit" {
     is "$(fate <<<'verdict: "adjust", budgets: [{supply: 4, before: 4}, {supply: 4, before: 0}]')" mpi_known.changed=1
-    for second in 'supply: 4, before: 5' 'supply: 4, before: null' 'supply: null, before: 1'; do
-        is "$(fate <<<"verdict: \"adjust\", budgets: [{supply: 4, before: 4}, {$second}]")" mpi_known.fitted.unsettled=1
+    for second in 'supply: 4, before: null' 'supply: null, before: 1' 'resource: "mtt_bytes", supply: 4, before: 5'; do
+        is "$(fate <<<"verdict: \"adjust\", budgets: [{$second, after: 1}]")" mpi_known.changed=1
     done
+    is "$(fate <<<'verdict: "adjust", budgets: [{supply: 4, before: 4}, {supply: 4, before: 5, after: 4}]')" \
+        mpi_known.fitted.unsettled=1
     summary --job 2 <(sed 's/"supply":4,/"supply":8,/' real.jsonl)
     is "$(counts .total)" mpi_known.changed=1
 }

@@ -19,7 +19,7 @@ risen() {
 
 @test "the counters are those of this node's log, and all start at 0" {
     metrics
-    is "$(count '^fabric_policy_.*_total.* 0$') $(risen)" "18 "
+    is "$(count '^fabric_policy_.*_total.* 0$') $(risen)" "20 "
     grep '"node":"n1"' real.jsonl >n1.log
     cp real.jsonl n2.log
     records >>n1.log <<'END'

@@ -18,14 +18,18 @@ setup() {
     done
 }
 
+# Earlier releases counted a cap on registered memory, or a script's own plan, as made to fit.
+# Such a job is now changed, so only the sum of the two is the same.
 @test "its summary keeps each released field, with the same value" {
+    local merged='(.. | objects | select(has("fitted"))) |= (.changed += .fitted.jobs | .fitted |= keys)'
     # Records that this machine's clock takes for future ones do not count for drift.
     for release in "${RELEASES[@]}"; do
         mapfile -t by < <(jq -r '.by // empty | "--by", .' "$release/summary.json")
         run -0 fabric-policy audit --summary "${by[@]}" --format json \
             <(sed -E 's/"time":"[0-9]{4}/"time":"2021/' "$release/audit.jsonl")
         is "$(jq -c --slurpfile old "$release/summary.json" \
-            'with_entries(select(.key | in($old[0])))' <<<"$output")" "$(jq -c . "$release/summary.json")"
+            'with_entries(select(.key | in($old[0]))) | '"$merged" <<<"$output")" \
+            "$(jq -c "$merged" "$release/summary.json")"
     done
 }
 

@@ -3,11 +3,14 @@
  * What is taken must be written again as a message that is taken. */
 #include "fuzz.h"
 #include "launch/launch.h"
+#include "launch/watch/watch.h"
 
 static wire_f *const kinds[] = {
-    wire_answer,  wire_order,        wire_query,          wire_reading,
-    wire_finding, wire_identity,     wire_question,       wire_progress,
-    wire_note,    wire_policy_files, wire_client_request, wire_client_reply};
+    wire_answer,        wire_order,          wire_query,
+    wire_reading,       wire_finding,        wire_identity,
+    wire_question,      wire_progress,       wire_note,
+    wire_policy_files,  wire_client_request, wire_client_reply,
+    wire_watch_request, wire_watch_report};
 
 union message {
     struct answer answer;
@@ -22,6 +25,8 @@ union message {
     struct policy_files files;
     struct client_request request;
     struct client_reply reply;
+    struct watch_request watch;
+    struct watch_report report;
 };
 
 void fuzz(struct arena *arena, const char *text, size_t size)

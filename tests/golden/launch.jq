@@ -38,6 +38,7 @@ def steady_inputs:
 # The daemon is the system's own program, and so is its MPI.
 def steady:
     del(.time, .job, .user, .uid, .policy_hash, .elapsed_us)
+    | del(.transport, .seen_program, .seen_mpi, .used) # of what so short a step happens to show
     | if .inputs then .inputs |= steady_inputs else . end
     | if .kind == "launcher" then del(.program, .stack, .stack_source, .budgets, .inputs.stack) else . end;
 

@@ -9,12 +9,15 @@
  *                                   through COUNT buffers, one after another,
  *                                   and then through the same again
  * Rank 0 prints the job's size, "ok SHAPE" if no rank found a word damaged, and
- * "ok finalize". */
+ * "ok finalize". With LINGER in the environment, the ranks stay as long again
+ * as they have run and a little more, which is time for a watcher to see them.
+ */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static int rank, size;
@@ -124,9 +127,9 @@ static void communicate(const char *shape, int count)
 
 /* Let UD's last acknowledgements arrive. With some PMIx servers the barrier in
  * MPI_Finalize covers only the node, and a peer may leave before it answers. */
-static void settle(void)
+static void settle(double seconds)
 {
-    const double end = MPI_Wtime() + 0.5;
+    const double end = MPI_Wtime() + seconds;
     int found;
 
     while (MPI_Wtime() < end) {
@@ -138,6 +141,7 @@ static void settle(void)
 
 int main(int argc, char **argv)
 {
+    const time_t start = time(NULL);
     const char *shape = argc > 1 ? argv[1] : "init";
     const int kib = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
     const int count = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
@@ -154,7 +158,7 @@ int main(int argc, char **argv)
         communicate(shape, count);
     if (rank == 0)
         printf("ok %s\n", shape);
-    settle();
+    settle(getenv("LINGER") ? (double)(time(NULL) - start) + 1.5 : 0.5);
     MPI_Finalize();
     if (rank == 0)
         printf("ok finalize\n");

@@ -52,6 +52,27 @@ END
     within 10 logged plan exec
 }
 
+# bats test_tags=cgroups
+@test "watcher: it sees the ranks in the job's cgroups and namespaces, from outside them" {
+    submit <<<'mpirun -n 1 sh -c "touch started; exec mpitest nowin until=finish"'
+    within 30 test -e started
+    within 30 pgrep --euid nobody --full 'fabric-policy-planner watch'
+    within 3 none in_job_cgroups "$(pgrep --full 'fabric-policy-planner watch')"
+    sleep 20 # samples are a quarter of the step's age apart
+    touch finish
+    ended
+    within 10 logged end batch
+    is "$(jq -r 'select(.event == "end") | .seen_program' "$LAB/log/n1.jsonl")" mpitest
+}
+
+@test "dead user_dir: the job runs, and is logged" {
+    sed -i "s|^{audit: {|&user_dir: $SHARE, |" "$LAB/policy.yaml"
+    nfs_die "$SHARE"
+    batch <<<'srun printenv PLANNED'
+    is "$(count '^planned$')" 1
+    within 10 logged end srun
+}
+
 # dead_home COMMAND: srun runs it with a home directory that it has no use for.
 dead_home() {
     nfs_die "$SHARE"

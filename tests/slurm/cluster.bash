@@ -173,14 +173,19 @@ batch() {
     status=$(scontrol show job "$id" | grep -m1 -oP ' ExitCode=\K[0-9]+')
 }
 
-# log FILTER: jq over all nodes' plan records, sorted.
+# sure_records: all nodes', but for a watcher's forecasts, which short ranks get only by chance.
+sure_records() {
+    cat "$LAB"/log/*.jsonl | { grep -v '"reported_by":"watcher"' || true; }
+}
+
+# log FILTER: jq over the plan records, sorted.
 log() {
-    cat "$LAB"/log/*.jsonl | jq -rc "select(.event == \"plan\") | $1" | LC_ALL=C sort | paste -sd' '
+    sure_records | jq -rc "select(.event == \"plan\") | $1" | LC_ALL=C sort | paste -sd' '
 }
 
 # logged COUNT [EVENT]
 logged() {
-    [ "$(cat "$LAB"/log/*.jsonl 2>/dev/null | grep -c "\"event\":\"${2:-plan}\"")" -ge "$1" ]
+    [ "$(sure_records 2>/dev/null | grep -c "\"event\":\"${2:-plan}\"")" -ge "$1" ]
 }
 
 # mpi_ran PML PEAK...: mpitest finished on that PML; each node's peak and largest group.

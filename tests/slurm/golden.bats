@@ -78,7 +78,7 @@ launch() {
             | group_by(del(.env))[] | .[0] + {rank: (.[0].rank | tonumber), env: map(.env)}' >tasks.json
         jq -rn -L "$GOLDEN" -f "$GOLDEN/launch.jq" --argjson mpirun "${USES_MPIRUN:-false}" \
             --argjson race "${TASKS_RACE:-false}" --slurpfile tasks tasks.json \
-            --slurpfile records <(cat "$LAB"/log/*.jsonl)
+            --slurpfile records <(sure_records)
     } >"$BATS_TEST_TMPDIR/seen"
     sed -E "s|$LAB|LAB|g; s/[0-9a-f]{16}-?[0-9a-f]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/KEY/g
         s/(_TOLD=|_RECORDS=)[0-9a-f,]+/\1HASH/" \

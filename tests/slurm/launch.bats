@@ -144,9 +144,9 @@ END
     eventually logged 2
     eventually is_at_rest
     is "$(ps -o uid= -p "$(ours monitor | paste -sd,)" | xargs)" "0 0"
-    run -0 ps -o uid=,gid=,nlwp= -p "$(ours planner | paste -sd,)"
+    run -0 ps -o uid=,gid=,nlwp= -p "$(ours 'planner node' | paste -sd,)"
     is "$(awk -v user="$(id -u nobody)" '$1 != 0 && $1 != user && $1 == $2 && $3 == 1' <<<"$output" | sort -u | wc -l)" 2
-    for pid in $(ours planner); do
+    for pid in $(ours 'planner node'); do
         run -0 cat "/proc/$pid/status"
         has $'NoNewPrivs:\t1' $'CapEff:\t0000000000000000'
         job kill -0 "$pid"

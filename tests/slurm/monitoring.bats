@@ -61,7 +61,7 @@ teardown_file() {
     start_prometheus
     eventually finds 2 fabric_policy_errors_total
 
-    job srun -N2 --ntasks-per-node=9 $OMPI true
+    job srun --mpi=pmix -N2 --ntasks-per-node=9 mpitest hold=2
     job env PSM2_DEVICES=self,shm,hfi srun -w n1 -n40 $OMPI true
     echo 32x >"$LAB/nodes/n2/sys/class/infiniband/hfi1_0/nctxts"
     rm "$LAB/state/n2.node" # or else the step would be planned from the memo
@@ -77,7 +77,7 @@ teardown_file() {
         echo "$title: $(query "$expression" | jq -r '"\(length) \(map(select(.value[1] | tonumber > 0)) | length)"')"
     done < <(jq -r '.panels[] | "\(.title)\t\(.targets[].expr)"' "$MONITORING/dashboard.json") >seen
     diff -u - seen <<'END'
-Steps made to fit: 1 1
+Jobs saved: 1 1
 Steps refused: 1 1
 Steps without a plan: 1 1
 Nodes whose policy does not load: 1 0

@@ -87,16 +87,16 @@ static void warn_of_tcp(struct planner *p, bool has_ucx)
         || p->confidence != STACK_SURE)
         return;
     if ((!has_ucx || ib_all_ports(p, is_older_than_ucx)) && can_use_openib(p))
-        plan_warn_ranks(
+        plan_warn_of_tcp(
             p, "UCX is absent or does not know the adapter, so traffic between "
                "nodes will take a far slower way, such as TCP; try "
                "OMPI_MCA_btl_openib_allow_ib=1 with OMPI_MCA_pml=ob1");
     else if (!has_ucx)
-        plan_warn_ranks(p, "this build of Open MPI has neither UCX with verbs "
+        plan_warn_of_tcp(p, "this build of Open MPI has neither UCX with verbs "
                            "nor a usable openib BTL, so traffic between nodes "
                            "will take a far slower way, such as TCP");
     else if (!list_admits(pml.value, "ucx"))
-        plan_warn_ranks(
+        plan_warn_of_tcp(
             p,
             "%s keeps Open MPI off UCX, so traffic between nodes will take a "
             "far slower way, such as TCP; set OMPI_MCA_pml=ucx to use UCX",

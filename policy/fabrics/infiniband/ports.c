@@ -80,7 +80,7 @@ static void check_own_devices(struct planner *p)
             && (list_admits(list, port_name(p->arena, device))
                 || list_admits(list, device->name)))
             return;
-    plan_warn_ranks(
+    plan_warn_of_tcp(
         p,
         "%s names no active RDMA port (this node has %s), so UCX will use TCP "
         "or fail",

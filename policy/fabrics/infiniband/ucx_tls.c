@@ -149,7 +149,7 @@ void ucx_check_list(struct planner *p, bool has_dc)
             "will use TCP or fail",
             env_show(p, "UCX_TLS"));
     else if (p->step->layout.nodes > 1 && excludes_alias && !keeps_dc)
-        plan_warn_ranks(
+        plan_warn_of_tcp(
             p,
             "before UCX 1.15, %s excludes UD too, which leaves only TCP; "
             "write rc_verbs,rc_mlx5 in place of rc",

@@ -98,6 +98,7 @@ bool take(struct context *context, enum resource what, uint64_t amount)
         reap();
     fits = adapter->used[what] + amount <= context->limit[what];
     if (fits) {
+        adapter->made[what] += amount;
         adapter->used[what] += amount;
         context->client->used[what] += amount;
     } else {
@@ -108,6 +109,7 @@ bool take(struct context *context, enum resource what, uint64_t amount)
             adapter->peak[what] = adapter->used[what];
         write_usage(context);
     }
+    write_commands(context, what);
     unlock(&fabric->lock);
     return fits;
 }
@@ -117,6 +119,7 @@ void give(struct context *context, enum resource what, uint64_t amount)
     lock(&fabric->lock);
     context->adapter->used[what] -= amount;
     context->client->used[what] -= amount;
+    write_commands(context, what);
     unlock(&fabric->lock);
 }
 
@@ -231,6 +234,7 @@ int join_fabric(struct context *context, const struct ibv_device *device)
     }
     snprintf(path, sizeof(path), "%s/sim/usage", device->ibdev_path);
     context->usage_fd = open(path, O_WRONLY | O_CLOEXEC);
+    open_counters(context, device);
     return 0;
 }
 
@@ -239,6 +243,9 @@ void leave_fabric(struct context *context)
     lock(&fabric->lock);
     write_usage(context);
     retire(context->client);
+    write_commands(context, QPS);
+    write_commands(context, REGIONS);
     unlock(&fabric->lock);
+    close_counters(context);
     close(context->usage_fd);
 }

@@ -26,6 +26,7 @@ typedef _Atomic pid_t lock_t;
 
 struct adapter {
     char path[IBV_SYSFS_PATH_MAX];
+    uint64_t made[RESOURCES]; /* ever */
     uint64_t used[RESOURCES], peak[RESOURCES], denied[RESOURCES];
     _Atomic uint64_t registrations;    /* calls that succeeded */
     _Atomic uint64_t rc_sent, ud_sent; /* bytes, to or from other nodes */

@@ -230,7 +230,6 @@ static int perform(struct endpoint *peer, const struct ibv_send_wr *wr,
 int transmit(struct qp *qp, const struct ibv_send_wr *wr)
 {
     const struct endpoint *self = &fabric->qps[qp->verbs.qp_num];
-    struct adapter *adapter = context_of(qp->verbs.context)->adapter;
     const bool ud = self->type == IBV_QPT_UD;
     const struct ibv_ah_attr *address =
         ud ? &((struct ah *)wr->wr.ud.ah)->attr : &qp->attr.ah_attr;
@@ -259,6 +258,6 @@ int transmit(struct qp *qp, const struct ibv_send_wr *wr)
     if (accepts(peer, self, wr) && reaches(&self->port, address, &peer->port))
         status = perform(peer, wr, &local, wc);
     if (status == IBV_WC_SUCCESS && peer->port.node != self->port.node)
-        *(ud ? &adapter->ud_sent : &adapter->rc_sent) += local.length;
+        count_sent(context_of(qp->verbs.context), ud, local.length);
     return ud ? IBV_WC_SUCCESS : status; /* a datagram is lost in silence */
 }

@@ -9,6 +9,7 @@
 
 #define UNUSED __attribute__((unused))
 
+enum { COMMAND_FILES = 3 };
 enum { MAX_SGE = 16, MAX_INLINE = 256, MTU = 4096, PAGE = 4096 };
 
 /* Each of these begins with the structure that the program is given. */
@@ -20,6 +21,8 @@ struct context {
     uint64_t limit[RESOURCES];
     uint64_t mtt_segment; /* bytes; 0 if regions are not rounded up */
     int usage_fd;
+    int device_fd, sent_fd;
+    int command_fds[RESOURCES][COMMAND_FILES]; /* see counters.c */
     struct event *events; /* that ibv_get_async_event has yet to give */
 };
 
@@ -56,6 +59,12 @@ static inline void *pointer_to(uint64_t address)
 }
 
 #pragma GCC visibility push(hidden)
+
+/* counters.c. The second is called with the fabric's lock. */
+void open_counters(struct context *context, const struct ibv_device *device);
+void write_commands(const struct context *context, enum resource what);
+void count_sent(struct context *context, bool over_ud, uint64_t bytes);
+void close_counters(struct context *context);
 
 /* tree.c. Port 0 means the device's own directory; a missing file reads 0. */
 

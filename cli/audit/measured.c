@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT */
+#include "measured.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The budgets' names come from the log, and there are but a few real ones. */
+enum { MOST_BUDGETS = 32 };
+
+static void add_tcp_job(struct arena *scratch, struct measured *m,
+                        const struct record *record)
+{
+    const char *user = record_user(record);
+    const char *program = text_or(record->values[M_SEEN_PROGRAM], "-");
+    const char *key = arena_printf(scratch, "%s/%s", user, program);
+    int64_t row = index_find(&m->tcp_rows, key, strlen(key));
+
+    if (!keys_add(m->arena, &m->jobs_on_tcp,
+                  (uint64_t)number_parse(record->values[M_JOB])))
+        return;
+    if (row == UNKNOWN) {
+        row = (int64_t)m->tcp.count;
+        index_add(m->arena, &m->tcp_rows, arena_printf(m->arena, "%s", key));
+        LIST_ADD(m->arena, m->tcp,
+                 (struct tcp_jobs){.user = arena_printf(m->arena, "%s", user),
+                                   .program =
+                                       arena_printf(m->arena, "%s", program)});
+    }
+    if (!m->arena->failed)
+        m->tcp.at[row].jobs++;
+}
+
+/* NULL if there is no room. */
+static struct accuracy *accuracy_of(struct measured *m, const char *budget)
+{
+    FOR_EACH (known, m->budgets)
+        if (text_equal(known->budget, budget))
+            return known;
+    if (m->budgets.count == MOST_BUDGETS)
+        return NULL;
+    LIST_ADD(m->arena, m->budgets,
+             (struct accuracy){.budget = arena_printf(m->arena, "%s", budget)});
+    return m->arena->failed ? NULL : &m->budgets.at[m->budgets.count - 1];
+}
+
+/* The adapter's limit is where it ran out, and is above any peak. */
+static const char *advise_limit(struct arena *arena,
+                                const struct device_use *use)
+{
+    if (use->failures > 0 && use->peak > 0)
+        return arena_printf(arena,
+                            "%s ran out; write \"infiniband: {%s: %ld}\"",
+                            use->name, use->budget, use->peak);
+    if (use->supply > 0 && use->peak > use->supply)
+        return arena_printf(arena,
+                            "%s gave more than its supply of %ld; write "
+                            "\"infiniband: {%s: %ld}\", or more",
+                            use->name, use->supply, use->budget, use->peak);
+    return NULL;
+}
+
+/* Ranks that share contexts show nothing of how many endpoints each has. */
+static const char *advise_endpoints(struct arena *arena,
+                                    const struct device_use *use,
+                                    const struct doc *used)
+{
+    const struct doc *launches = doc_list(used, "ranks");
+    const struct doc *ranks;
+    int64_t count;
+
+    if (launches->entries.count != 1 || usage_taken(use) == use->forecast
+        || doc_list(used, "ports")->entries.count != 1)
+        return NULL;
+    ranks = launches->entries.at[0].value;
+    count = doc_number(ranks, "count");
+    if (count <= 0 || usage_taken(use) < count || usage_taken(use) % count
+        || use->peak >= use->supply)
+        return NULL;
+    return arena_printf(
+        arena,
+        "%ld ranks took %ld, not %ld; in a rule for the program "
+        "%s, write \"stack: {endpoints: %ld}\"",
+        count, usage_taken(use), use->forecast,
+        text_or(doc_text(ranks, "program"), "-"), usage_taken(use) / count);
+}
+
+/* A step that failed may not have reached its peak. */
+static void add_device(struct arena *scratch, struct measured *m,
+                       const struct record *record, const struct doc *used,
+                       const struct device_use *use)
+{
+    const bool is_comparable =
+        use->forecast >= 0 && text_equal(record->values[M_EXIT_STATUS], "0");
+    struct accuracy *accuracy;
+    const char *advice = NULL;
+
+    if (use->peak < 0 || !(accuracy = accuracy_of(m, use->budget)))
+        return;
+    accuracy->highest_peak = larger(accuracy->highest_peak, use->peak);
+    accuracy->ran_out += use->failures > 0;
+    if (is_comparable) {
+        accuracy->below += usage_taken(use) < use->forecast;
+        accuracy->equal += usage_taken(use) == use->forecast;
+        accuracy->above += usage_taken(use) > use->forecast;
+    }
+    if (!usage_forecast_is_exact(use->budget))
+        advice = advise_limit(scratch, use);
+    else if (is_comparable && text_matches(use->budget, "*_contexts"))
+        advice = advise_endpoints(scratch, use, used);
+    if (advice)
+        accuracy->advice =
+            arena_printf(m->arena, "in job %s, %s",
+                         text_or(record->values[M_JOB], "-"), advice);
+}
+
+void measured_add(struct arena *scratch, struct measured *m,
+                  const struct record *record)
+{
+    const struct doc *used;
+
+    if (text_equal(record->values[M_TRANSPORT], transport_names[TRANSPORT_TCP]))
+        add_tcp_job(scratch, m, record);
+    if (!record->values[M_SEEN_MPI])
+        return;
+    used = doc_get(record_parse(scratch, record), "used");
+    if (!text_is_true(doc_text(used, "alone")))
+        return;
+    FOR_EACH (item, doc_list(used, "devices")->entries) {
+        const struct device_use use = record_device_use(item->value);
+
+        add_device(scratch, m, record, used, &use);
+    }
+}
+
+static int most_jobs_first(const void *left, const void *right)
+{
+    const struct tcp_jobs *a = left;
+    const struct tcp_jobs *b = right;
+    const int by_user = strcmp(a->user, b->user);
+
+    if (a->jobs != b->jobs)
+        return a->jobs < b->jobs ? 1 : -1;
+    return by_user ? by_user : strcmp(a->program, b->program);
+}
+
+void measured_sort(struct measured *m)
+{
+    if (m->tcp.at)
+        qsort(m->tcp.at, m->tcp.count, sizeof(*m->tcp.at), most_jobs_first);
+}
+
+void measured_print(const struct measured *m)
+{
+    if (m->tcp.count)
+        printf("\nJobs that moved their data over TCP\n%-16s %-28s %6s\n",
+               "User", "Program", "Jobs");
+    FOR_EACH (row, m->tcp)
+        cli_print("%-16s %-28s %6ld", row->user, row->program, row->jobs);
+    if (m->budgets.count)
+        printf("\nPeak against forecast, for steps alone on a node\n"
+               "%-16s %7s %7s %7s %8s %13s\n",
+               "Budget", "Below", "Equal", "Above", "Ran out", "Highest peak");
+    FOR_EACH (row, m->budgets)
+        cli_print("%-16s %7ld %7ld %7ld %8ld %13ld", row->budget, row->below,
+                  row->equal, row->above, row->ran_out, row->highest_peak);
+    FOR_EACH (row, m->budgets)
+        if (row->advice)
+            cli_print("%s: %s", row->budget, row->advice);
+}
+
+void measured_write(struct writer *w, const struct measured *m)
+{
+    write_list(w, "on_tcp");
+    FOR_EACH (row, m->tcp) {
+        write_map(w, NULL);
+        write_string(w, "user", row->user);
+        write_string(w, "program", row->program);
+        write_number(w, "jobs", row->jobs);
+        write_end(w);
+    }
+    write_end(w);
+    write_map(w, "forecasts");
+    FOR_EACH (row, m->budgets) {
+        write_map(w, row->budget);
+        write_number(w, "below", row->below);
+        write_number(w, "equal", row->equal);
+        write_number(w, "above", row->above);
+        write_number(w, "ran_out", row->ran_out);
+        write_number(w, "highest_peak", row->highest_peak);
+        write_string(w, "advice", row->advice);
+        write_end(w);
+    }
+    write_end(w);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef CLI_AUDIT_MEASURED_H
+#define CLI_AUDIT_MEASURED_H
+
+/* The part of a summary that comes from what steps really used. */
+
+#include "keys.h"
+#include "record.h"
+
+struct tcp_jobs {
+    const char *user;
+    const char *program;
+    int64_t jobs;
+};
+
+/* How one budget's forecasts held, over steps that had a node to themselves. */
+struct accuracy {
+    const char *budget;
+    int64_t below; /* the steps whose peak was below their forecast */
+    int64_t equal;
+    int64_t above;
+    int64_t ran_out;
+    int64_t highest_peak;
+    const char *advice; /* from the last step that gave cause for any */
+};
+
+/* Start with `arena`. */
+struct measured {
+    struct arena *arena;
+    struct keys jobs_on_tcp;
+    struct index tcp_rows; /* until they are sorted */
+    LIST(struct tcp_jobs) tcp;
+    LIST(struct accuracy) budgets;
+};
+
+/* Take an end record. */
+void measured_add(struct arena *scratch, struct measured *measured,
+                  const struct record *record);
+
+/* Call this after the last record. */
+void measured_sort(struct measured *measured);
+
+void measured_print(const struct measured *measured);
+void measured_write(struct writer *w, const struct measured *measured);
+
+#endif

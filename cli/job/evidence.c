@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: MIT */
+#include "evidence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A job may have a million steps. Its lists stop growing here. */
+enum { MOST_ITEMS = 256, MOST_NODES = 16384 };
+
+struct sightings {
+    struct strings programs;
+    struct strings mpis;
+    struct strings env;
+    int64_t most_ranks;
+};
+
+struct gathering {
+    struct arena *arena;
+    struct evidence *evidence;
+    struct sightings planned;
+    struct sightings seen;
+    struct index node_names;
+    struct text last_plan;
+    int64_t last_time;
+};
+
+static void keep(struct arena *arena, struct strings *list, const char *text)
+{
+    if (text && list->count < MOST_ITEMS && !strings_have(*list, text))
+        LIST_ADD(arena, *list, arena_printf(arena, "%s", text));
+}
+
+static void keep_all(struct arena *arena, struct strings *list,
+                     const struct doc *texts)
+{
+    FOR_EACH (item, texts->entries)
+        keep(arena, list, item->value->text);
+}
+
+static void take_edit(struct arena *scratch, struct gathering *g,
+                      const struct doc *edit)
+{
+    struct evidence *e = g->evidence;
+    const char *name = text_or(doc_text(edit, "name"), "-");
+    const char *value = doc_text(edit, "value");
+    const char *rule = doc_text(edit, "rule");
+
+    if (report_is_for_library(name, rule) || text_equal(rule, "nested"))
+        return;
+    keep(g->arena, &e->changes,
+         value ? arena_printf(scratch, "%s=%s", name, value)
+               : arena_printf(scratch, "unset %s", name));
+    keep(g->arena, &e->trades, doc_text(edit, "trade"));
+    if (doc_text(edit, "costly"))
+        keep(g->arena, &e->costs, doc_text(edit, "reason"));
+}
+
+static void take_plan(struct arena *scratch, struct gathering *g,
+                      const struct record *record, const struct doc *doc)
+{
+    struct evidence *e = g->evidence;
+    const struct doc *step = doc_get(doc_get(doc, "inputs"), "step");
+    const char *stack = record->values[M_STACK];
+
+    e->open_steps += !record->values[M_REPORTED_BY];
+    e->was_enforced |= record_says(record, M_ENFORCED);
+    keep(g->arena, &e->policies, record->values[M_POLICY_HASH]);
+    keep(g->arena, &g->planned.programs, record->values[M_PROGRAM]);
+    if (!text_equal(stack, stack_family_names[STACK_NONE])
+        && !text_equal(stack, stack_family_names[STACK_UNKNOWN]))
+        keep(g->arena, &g->planned.mpis, stack);
+    keep_all(g->arena, &g->planned.env, doc_list(step, "env"));
+    g->planned.most_ranks =
+        larger(g->planned.most_ranks, doc_number(step, "local_ranks"));
+    /* A forecast for ranks that are running changes nothing in them. */
+    if (record_says(record, M_ENFORCED) || !e->was_enforced) {
+        keep(g->arena, &e->refusals,
+             doc_text(doc_get(doc, "refusal"), "message"));
+        FOR_EACH (item, doc_list(doc, "env")->entries)
+            take_edit(scratch, g, item->value);
+    }
+    if (!record->values[M_FABRIC] || record->time < g->last_time
+        || (e->was_enforced && !record_says(record, M_ENFORCED)))
+        return;
+    g->last_time = record->time;
+    g->last_plan.len = 0;
+    text_append(&g->last_plan, record->json, record->json_len);
+    e->last_step =
+        arena_printf(g->arena, "%s on %s", record_step_name(scratch, record),
+                     text_or(record->values[M_NODE], "?"));
+}
+
+static void take_peak(struct gathering *g, struct device_use use)
+{
+    struct evidence *e = g->evidence;
+
+    if (use.peak < 0)
+        return;
+    use.name = arena_printf(g->arena, "%s", use.name);
+    use.budget = arena_printf(g->arena, "%s", use.budget);
+    FOR_EACH (known, e->peaks) {
+        if (!text_equal(known->budget, use.budget))
+            continue;
+        if (usage_taken(&use) > usage_taken(known))
+            *known = use;
+        return;
+    }
+    if (e->peaks.count < MOST_ITEMS)
+        LIST_ADD(g->arena, e->peaks, use);
+}
+
+static void take_end(struct gathering *g, const struct record *record,
+                     const struct doc *doc)
+{
+    struct evidence *e = g->evidence;
+    const struct doc *used = doc_get(doc, "used");
+    const int transport =
+        names_find(transport_names, record->values[M_TRANSPORT]);
+
+    e->open_steps--;
+    e->exit_status =
+        larger(e->exit_status, number_parse(record->values[M_EXIT_STATUS]));
+    e->was_measured |= used != NULL;
+    e->transport = (enum transport)larger(e->transport, transport);
+    e->tcp_bytes = larger(e->tcp_bytes, doc_number(used, "tcp_bytes"));
+    keep(g->arena, &e->notices, record->values[M_NOTICE]);
+    FOR_EACH (item, doc_list(used, "ranks")->entries) {
+        keep(g->arena, &g->seen.programs, doc_text(item->value, "program"));
+        keep(g->arena, &g->seen.mpis, doc_text(item->value, "mpi"));
+        keep_all(g->arena, &g->seen.env, doc_list(item->value, "env"));
+        g->seen.most_ranks =
+            larger(g->seen.most_ranks, doc_number(item->value, "count"));
+    }
+    /* A script's step sees the node's counts rise for each of its steps. */
+    if (doc_list(used, "ranks")->entries.count)
+        FOR_EACH (item, doc_list(used, "devices")->entries)
+            take_peak(g, record_device_use(item->value));
+}
+
+static void take_node(struct gathering *g, const char *node)
+{
+    if (!node || g->evidence->nodes.count == MOST_NODES
+        || index_find(&g->node_names, node, strlen(node)) != UNKNOWN)
+        return;
+    node = arena_printf(g->arena, "%s", node);
+    index_add(g->arena, &g->node_names, node);
+    LIST_ADD(g->arena, g->evidence->nodes, node);
+}
+
+static bool take(struct arena *scratch, const struct record *record, void *arg)
+{
+    struct gathering *g = arg;
+    struct evidence *e = g->evidence;
+    const struct doc *doc = record_parse(scratch, record);
+
+    if (!doc)
+        return false;
+    if (record->time < e->started) {
+        e->started = record->time;
+        e->user = arena_printf(g->arena, "%s", record_user(record));
+        e->partition = arena_printf(g->arena, "%s",
+                                    text_or(record->values[M_PARTITION], "-"));
+    }
+    take_node(g, record->values[M_NODE]);
+    if (record->is_plan)
+        take_plan(scratch, g, record, doc);
+    else
+        take_end(g, record, doc);
+    return true;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void conclude(struct gathering *g)
+{
+    struct evidence *e = g->evidence;
+    const struct sightings *best;
+
+    e->was_seen = g->seen.programs.count > 0;
+    best = e->was_seen ? &g->seen : &g->planned;
+    e->programs = best->programs;
+    e->mpis = best->mpis;
+    e->env = best->env;
+    e->most_ranks = best->most_ranks;
+    if (e->nodes.at)
+        qsort(e->nodes.at, e->nodes.count, sizeof(*e->nodes.at), by_name);
+    if (g->last_plan.len)
+        e->last_plan = json_parse(g->arena, g->last_plan.at, g->last_plan.len);
+}
+
+int evidence_gather(struct arena *arena, const char *job, struct strings logs,
+                    struct evidence *evidence, struct fp_error *err)
+{
+    struct gathering g = {
+        .arena = arena, .evidence = evidence, .last_plan.arena = arena};
+    struct filter filter = {.job = job};
+    struct reader reader = {
+        .arena = arena, .filter = &filter, .visit = take, .arg = &g};
+    int rc = 0;
+
+    *evidence = (struct evidence){.job = job,
+                                  .started = UNLIMITED,
+                                  .tcp_bytes = UNKNOWN,
+                                  .exit_status = UNKNOWN};
+    if (filter_prepare(arena, &filter, err) < 0)
+        return -1;
+    FOR_EACH (log, logs)
+        if (reader_read(&reader, *log, err) < 0)
+            rc = -1;
+    reader_finish(&reader);
+    evidence->records = reader.records;
+    conclude(&g);
+    return rc;
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+/* A step's end: its record, and the little that its user is told. */
+#include "fabric_policy/clock.h"
+#include "ipc/process.h"
+#include "planner.h"
+
+/* How long the user's line waits for the watcher's last report. That matters
+ * most where the adapter's failure has just killed the step. */
+enum {
+    WAIT_AFTER_SUCCESS_MS = 50,
+    WAIT_AFTER_FAILURE_MS = 500,
+    WAIT_FOR_RECORD_MS = 2000,
+    PLUGINS_MARGIN_MS = 500,
+};
+
+static bool is_asked(const struct plan *plan)
+{
+    return plan->options.explain || plan->options.record;
+}
+
+/* The first node speaks for all. Open MPI starts no daemon there, and so the
+ * script's step does. */
+static bool speaks_unasked(const struct launch *launch)
+{
+    return launch->plan.enforced
+           && launch->policy.settings.messages != MESSAGES_QUIET
+           && !hostlist_has_later(launch->step.node_list, launch->step.node);
+}
+
+void end_prepare(const struct node_planner *planner, struct answer *answer)
+{
+    const struct launch *launch = &planner->launch;
+
+    if (!watch_is_wanted(launch))
+        return;
+    if (is_asked(&launch->plan)) {
+        answer->closing_wait_ms = WAIT_FOR_RECORD_MS + PLUGINS_MARGIN_MS;
+    } else if (speaks_unasked(launch)) {
+        answer->closing_wait_ms = WAIT_AFTER_FAILURE_MS + PLUGINS_MARGIN_MS;
+        answer->closing_from_ms = clock_msec() + WATCH_AFTER_MS;
+    }
+}
+
+static const char *tcp_notice(struct node_planner *planner)
+{
+    struct launch *launch = &planner->launch;
+    const struct usage *usage = &planner->watch.usage;
+    struct arena *arena = launch->arena;
+
+    if (usage_transport(usage) != TRANSPORT_TCP || usage->ports.count == 0)
+        return NULL;
+    FOR_EACH (ranks, usage->ranks) {
+        struct launch seen;
+        const char *cause;
+
+        if (ranks->nodes > 1
+            && seen_plan_as_they_are(arena, launch, ranks, &seen) == 0
+            && (cause = usage_tcp_cause(arena, usage, ranks, &seen.plan)))
+            return arena_printf(
+                arena,
+                "the ranks moved at least %s over TCP, and did not use the %s "
+                "fabric: %s",
+                bytes_text(arena, usage->tcp_bytes),
+                fabric_names[launch->plan.fabric], cause);
+    }
+    return NULL;
+}
+
+/* What went wrong that the user may not know, or NULL. */
+static const char *notice_of(struct node_planner *planner, int exit_status)
+{
+    const struct device_use *shortage =
+        usage_shortage(&planner->watch.usage, exit_status != 0);
+
+    if (shortage)
+        return usage_shortage_text(planner->launch.arena, shortage);
+    return tcp_notice(planner);
+}
+
+static const char *end_record(struct node_planner *planner, int exit_status)
+{
+    struct launch *launch = &planner->launch;
+    const struct audit_subject subject = {
+        .step = &launch->step,
+        .array_job = planner->identity.array_job,
+        .array_task = planner->identity.array_task};
+    struct audit_ending ending = {.exit_status = exit_status};
+
+    if (watch_is_wanted(launch)) {
+        ending.usage = &planner->watch.usage;
+        ending.notice = notice_of(planner, exit_status);
+    }
+    return audit_end(launch->arena, &subject, &launch->plan, &ending);
+}
+
+static void tell_user(struct node_planner *planner, int exit_status)
+{
+    const struct launch *launch = &planner->launch;
+    struct arena *arena = launch->arena;
+    const char *prefix = text_printable(
+        arena, arena_printf(arena, "fabric-policy: %s: ", launch->step.node));
+    const char *notice = notice_of(planner, exit_status);
+    struct text out = {.arena = arena};
+    const char *text;
+
+    if (launch->plan.options.explain)
+        text_addf(&out, "%s%s\n", prefix,
+                  usage_text(arena, &planner->watch.usage));
+    if (notice && (speaks_unasked(launch) || launch->plan.options.explain))
+        text_addf(&out, "%swarning: %s\n", prefix,
+                  text_printable(arena, notice));
+    if (launch->plan.options.record)
+        text_addf(&out, "%srecord: %s", prefix,
+                  text_or(end_record(planner, exit_status), "\n"));
+    text = arena_strndup(arena, text_str(&out), out.len ? out.len - 1 : 0);
+    wire_send(PLUGIN_FD, clock_msec() + PLUGINS_MARGIN_MS, wire_note,
+              (void *)&text);
+}
+
+static int64_t users_wait_ms(const struct plan *plan, int exit_status)
+{
+    if (is_asked(plan))
+        return WAIT_FOR_RECORD_MS;
+    return exit_status ? WAIT_AFTER_FAILURE_MS : WAIT_AFTER_SUCCESS_MS;
+}
+
+/* Under `audit.when: changed`, a notice is worth a record by itself. */
+static bool wants_record(struct node_planner *planner, int exit_status)
+{
+    const struct launch *launch = &planner->launch;
+
+    if (!watch_is_wanted(launch))
+        return audit_wants(&launch->plan) && plan_changes_step(&launch->plan);
+    return audit_wants(&launch->plan) || notice_of(planner, exit_status);
+}
+
+void end_step(struct node_planner *planner, int exit_status)
+{
+    const int64_t now_ms = clock_msec();
+    const struct launch *launch = &planner->launch;
+
+    if (watch_is_wanted(launch)) {
+        watch_finish(planner,
+                     now_ms + users_wait_ms(&launch->plan, exit_status));
+        tell_user(planner, exit_status);
+        watch_finish(planner, now_ms + WAIT_FOR_RECORD_MS);
+    }
+    if (wants_record(planner, exit_status))
+        planner_log(planner,
+                    (struct order){.text = end_record(planner, exit_status),
+                                   .event = AUDIT_END});
+}

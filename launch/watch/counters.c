@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: MIT */
+/* The adapters' own counts. Paths of the kernel's source are below
+ * drivers/infiniband. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "netlink.h"
+#include "sources.h"
+
+/* Where one resource of one device is counted. A path is NULL, and a descriptor
+ * -1, if it has no such file. */
+struct meter {
+    const char *left; /* of the supply */
+    const char *failures;
+    int made_fd; /* these three count an mlx5's commands to its firmware */
+    int failed_fd;
+    int destroyed_fd;
+    int64_t failures_at_start;
+};
+
+static int64_t read_number(int fd)
+{
+    char text[32] = "";
+    const char *at = text;
+
+    if (fd < 0 || pread(fd, text, sizeof(text) - 1, 0) <= 0)
+        return UNKNOWN;
+    return number_scan(&at);
+}
+
+static int64_t read_file(const char *path)
+{
+    const int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const int64_t number = read_number(fd);
+
+    if (fd >= 0)
+        close(fd);
+    return number;
+}
+
+static const char *device_file(struct arena *arena,
+                               const struct counters *counters,
+                               const char *device, const char *file)
+{
+    return arena_printf(arena, "%s/sys/class/infiniband/%s/%s",
+                        counters->sysroot, device, file);
+}
+
+/* debugfs has a directory for each PCI function (mlx5's core/debugfs.c). */
+static int command_counter(struct arena *arena, const struct counters *counters,
+                           const char *device, const char *command,
+                           const char *file)
+{
+    char pci[PATH_MAX];
+    const char *glob;
+
+    if (!command
+        || !realpath(device_file(arena, counters, device, "device"), pci))
+        return -1;
+    glob = arena_printf(arena, "*/mlx5/%s/commands/%s/%s", text_basename(pci),
+                        command, file);
+    FOR_EACH (opened, counters->opened) {
+        const char *fd = *opened;
+
+        if (text_matches(*opened, glob))
+            return (int)number_scan(&fd);
+    }
+    return -1;
+}
+
+static struct meter meter_of(struct arena *arena,
+                             const struct counters *counters,
+                             const struct device_use *use)
+{
+    /* The last is EFA's, in hw/efa/efa_verbs.c. */
+    static const struct {
+        const char *make;
+        const char *destroy;
+        const char *failures;
+    } verbs[] = {
+        [RESOURCE_QUEUE_PAIRS] = {"CREATE_QP", "DESTROY_QP",
+                                  "hw_counters/create_qp_err"},
+        [RESOURCE_REGIONS] = {"CREATE_MKEY", "DESTROY_MKEY",
+                              "hw_counters/reg_mr_err"},
+        [RESOURCE_DOORBELLS] = {"ALLOC_UAR", NULL,
+                                "hw_counters/alloc_ucontext_err"},
+    };
+    const char *make = verbs[use->resource].make;
+    struct meter meter = {
+        .made_fd = command_counter(arena, counters, use->name, make, "n"),
+        .failed_fd =
+            command_counter(arena, counters, use->name, make, "failed"),
+        .destroyed_fd = command_counter(arena, counters, use->name,
+                                        verbs[use->resource].destroy, "n")};
+
+    if (use->resource == RESOURCE_CONTEXTS)
+        meter.left = device_file(arena, counters, use->name, "nfreectxts");
+    else if (use->resource == RESOURCE_RGIDS)
+        meter.left = arena_printf(
+            arena, "%s/sys/class/cxi/%s/device/properties/rgids_avail",
+            counters->sysroot, use->name);
+    else if (meter.failed_fd < 0)
+        meter.failures = device_file(arena, counters, use->name,
+                                     verbs[use->resource].failures);
+    if (read_file(meter.failures) == UNKNOWN)
+        meter.failures = NULL;
+    return meter;
+}
+
+static int64_t failures_of(const struct meter *meter)
+{
+    return larger(read_number(meter->failed_fd), read_file(meter->failures));
+}
+
+void counters_open(struct arena *arena, struct counters *counters,
+                   const struct usage *usage)
+{
+    FOR_EACH (use, usage->devices) {
+        struct meter meter = meter_of(arena, counters, use);
+
+        meter.failures_at_start = failures_of(&meter);
+        LIST_ADD(arena, counters->meters, meter);
+    }
+}
+
+/* A counter that has fallen was reset. */
+static int64_t rise(int64_t from, int64_t to)
+{
+    if (from < 0 || to < from)
+        return UNKNOWN;
+    return to - from;
+}
+
+/* Unlike the kernel's count, that of the commands includes what UCX makes
+ * through DEVX. In this order, a change between the reads cannot add to it. */
+static int64_t in_use(const struct meter *meter, const struct device_use *use)
+{
+    const int64_t left = read_file(meter->left);
+    const int64_t made = read_number(meter->made_fd);
+    const int64_t failed = read_number(meter->failed_fd);
+    const int64_t destroyed = read_number(meter->destroyed_fd);
+
+    if (left >= 0)
+        return larger(use->supply - left, 0);
+    return rise(destroyed, rise(failed, made));
+}
+
+/* Return whether it has changed. */
+static bool note_use(struct device_use *use, int64_t now)
+{
+    const bool has_changed = now >= 0 && now != use->now;
+
+    if (has_changed) {
+        use->now = now;
+        use->peak = larger(use->peak, now);
+        if (use->at_start < 0)
+            use->at_start = now;
+    }
+    return has_changed;
+}
+
+bool counters_read_cheap(const struct counters *counters, struct usage *usage)
+{
+    bool has_changed = false;
+
+    for (size_t i = 0; i < counters->meters.count; i++) {
+        const struct meter *meter = &counters->meters.at[i];
+        struct device_use *use = &usage->devices.at[i];
+        const bool is_new = note_use(use, in_use(meter, use));
+
+        /* Regions come and go with the traffic. */
+        has_changed |= is_new && use->resource != RESOURCE_REGIONS;
+        use->failures = rise(meter->failures_at_start, failures_of(meter));
+    }
+    return has_changed;
+}
+
+/* Netlink knows only this machine's own devices. */
+void counters_read_objects(const struct counters *counters, struct usage *usage)
+{
+    for (size_t i = 0; i < counters->meters.count && !*counters->sysroot; i++) {
+        const struct meter *meter = &counters->meters.at[i];
+        struct device_use *use = &usage->devices.at[i];
+
+        if (meter->failed_fd >= 0 && meter->destroyed_fd >= 0)
+            continue;
+        if (use->resource == RESOURCE_QUEUE_PAIRS)
+            note_use(use, rdma_count(use->name, "qp"));
+        if (use->resource == RESOURCE_REGIONS)
+            note_use(use, rdma_count(use->name, "mr"));
+    }
+}
+
+static int64_t read_port_file(const struct counters *counters,
+                              const struct port_use *port, const char *dir,
+                              const char *name)
+{
+    struct arena scratch = {0};
+    const int64_t number = read_file(device_file(
+        &scratch, counters, port->name,
+        arena_printf(&scratch, "ports/%ld/%s/%s", port->port, dir, name)));
+
+    arena_release(&scratch);
+    return number;
+}
+
+/* InfiniBand counts words of four bytes. On old adapters the counters have 32
+ * bits, and stay at their highest value (core/sysfs.c). */
+static int64_t read_bytes(const struct counters *counters,
+                          const struct port_use *port)
+{
+    int64_t sent = read_port_file(counters, port, "counters", "port_xmit_data");
+    int64_t received =
+        read_port_file(counters, port, "counters", "port_rcv_data");
+
+    if (sent == UINT32_MAX || received == UINT32_MAX)
+        return UNKNOWN;
+    if (sent >= 0 && received >= 0)
+        return product(sum(sent, received), 4);
+    sent = read_port_file(counters, port, "hw_counters", "tx_bytes");
+    received = read_port_file(counters, port, "hw_counters", "rx_bytes");
+    if (sent < 0 || received < 0)
+        return UNKNOWN;
+    return sum(sent, received);
+}
+
+void counters_read_ports(struct arena *arena, struct counters *counters,
+                         struct usage *usage)
+{
+    for (size_t i = 0; i < usage->ports.count; i++) {
+        struct port_use *port = &usage->ports.at[i];
+        struct port_use now = {.bytes = read_bytes(counters, port)};
+        const struct port_use *start;
+
+        for (size_t kind = 0; kind < LINK_ERROR_KINDS; kind++)
+            now.errors[kind] = read_port_file(counters, port, "counters",
+                                              link_error_names[kind]);
+        if (counters->ports_at_start.count <= i) {
+            LIST_ADD(arena, counters->ports_at_start, now);
+            continue;
+        }
+        start = &counters->ports_at_start.at[i];
+        port->bytes = rise(start->bytes, now.bytes);
+        for (size_t kind = 0; kind < LINK_ERROR_KINDS; kind++)
+            port->errors[kind] = rise(start->errors[kind], now.errors[kind]);
+    }
+}

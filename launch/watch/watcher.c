@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+/* When the watcher reads what. A tick takes the adapters' counts, which costs
+ * microseconds. A sample takes the processes and their sockets, which costs
+ * milliseconds, so samples grow rarer as the step grows older. */
+#include <unistd.h>
+
+#include "fabric_policy/clock.h"
+#include "ipc/process.h"
+#include "sources.h"
+
+enum {
+    /* Short jobs hold their peak for a fraction of a second. */
+    EARLY_MS = 10000,
+    EARLY_TICK_MS = 50,
+    TICK_MS = 500,
+
+    LEAST_GAP_MS = 200,
+    GAPS_IN_AGE = 4,
+    USUAL_GAP_MS = 2000,
+    /* In the end samples take this fraction of one core, and at first this. */
+    STEADY_ONE_IN = 2000,
+    EARLY_ONE_IN = 10,
+    /* A change on the adapter brings one forward, as far as this. */
+    PROMPTED_ONE_IN = 1000,
+
+    /* Of connections with an unknown owner, that are worth finding it. */
+    WORTH_A_SEARCH_BYTES = 64 << 10,
+};
+
+struct watcher {
+    struct arena arena;
+    struct watch_request request;
+    struct counters counters;
+    struct known_launches launches;
+    struct tcp tcp;
+
+    struct arena sample; /* of the last one */
+    struct processes processes;
+    bool use_has_changed; /* on an adapter, since then */
+    int64_t started_ms;
+    int64_t sampled_ms;
+    int64_t cost_usec;
+};
+
+static int64_t cpu_usec(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+static void report(struct usage *usage, bool is_last)
+{
+    struct watch_report message = {*usage, is_last};
+
+    if (!wire_send(PARENT_FD, UNLIMITED, wire_watch_report, &message))
+        _exit(0);
+    usage->ranks.at = NULL;
+    usage->ranks.count = 0;
+}
+
+static void note_pinned(struct processes processes, struct usage *usage)
+{
+    int64_t bytes = UNKNOWN;
+
+    FOR_EACH (process, processes)
+        if (process->is_in_step && process->pinned_bytes >= 0)
+            bytes = sum(larger(bytes, 0), process->pinned_bytes);
+    usage->pinned_bytes = larger(usage->pinned_bytes, bytes);
+}
+
+/* Reading every descriptor is most of the cost, so it needs a reason. */
+static void read_sockets_and_devices(struct arena *arena, struct watcher *w)
+{
+    struct usage *usage = &w->request.usage;
+    const bool spans_nodes = w->request.nodes > 1;
+    const int64_t unassigned = spans_nodes ? tcp_read(arena, &w->tcp) : 0;
+
+    if (w->processes.have_changed || w->use_has_changed || !usage->had_device
+        || unassigned >= WORTH_A_SEARCH_BYTES) {
+        struct arena scratch = {0};
+
+        tcp_assign(&w->tcp, descriptors_read(&scratch, w->processes, usage));
+        arena_release(&scratch);
+    }
+    tcp_count(&w->tcp, w->request.node_list, usage);
+}
+
+static void take_sample(struct watcher *w)
+{
+    const int64_t start_usec = cpu_usec();
+    struct usage *usage = &w->request.usage;
+    struct arena last = w->sample;
+    struct arena scratch = {0};
+
+    w->sample = (struct arena){0};
+    w->processes = processes_read(&w->sample, &w->request, w->processes);
+    note_pinned(w->processes, usage);
+    read_sockets_and_devices(&w->sample, w);
+    arena_release(&last);
+    counters_read_objects(&w->counters, usage);
+    ranks_read(&scratch, w->processes, &w->launches, usage);
+    /* Describing a launch is no guide to the next sample's cost. */
+    if (usage->ranks.count == 0)
+        w->cost_usec = cpu_usec() - start_usec;
+    if (w->sample.failed || scratch.failed)
+        _exit(1);
+    usage->samples++;
+    report(usage, false);
+    arena_release(&scratch);
+    w->use_has_changed = false;
+    w->sampled_ms = clock_msec();
+}
+
+static int64_t gap_ms(const struct watcher *w)
+{
+    const int64_t age_ms = w->sampled_ms - w->started_ms;
+    int64_t steady_ms =
+        larger(w->cost_usec * STEADY_ONE_IN / 1000, USUAL_GAP_MS);
+
+    if (w->use_has_changed)
+        steady_ms = w->cost_usec * PROMPTED_ONE_IN / 1000;
+    return larger(smaller(age_ms / GAPS_IN_AGE, steady_ms),
+                  larger(LEAST_GAP_MS, w->cost_usec * EARLY_ONE_IN / 1000));
+}
+
+static int64_t next_tick_ms(const struct watcher *w)
+{
+    const int64_t now_ms = clock_msec();
+
+    return now_ms
+           + (now_ms - w->started_ms < EARLY_MS ? EARLY_TICK_MS : TICK_MS);
+}
+
+/* The ports are read only for a step that has other nodes to talk to. */
+static void read_ports(struct watcher *w)
+{
+    if (w->request.nodes > 1)
+        counters_read_ports(&w->arena, &w->counters, &w->request.usage);
+}
+
+void watcher_serve(struct strings counters)
+{
+    static struct watcher w;
+    struct usage *usage = &w.request.usage;
+
+    if (!wire_receive(&w.arena, PARENT_FD, UNLIMITED, wire_watch_request,
+                      &w.request))
+        _exit(1);
+    w.tcp.arena = &w.arena;
+    w.counters.sysroot = w.request.sysroot;
+    w.counters.opened = counters;
+    w.started_ms = clock_msec();
+    counters_open(&w.arena, &w.counters, usage);
+    read_ports(&w);
+    do {
+        w.use_has_changed |= counters_read_cheap(&w.counters, usage);
+        if (usage->samples == 0 || clock_msec() >= w.sampled_ms + gap_ms(&w))
+            take_sample(&w);
+    } while (!wire_await(PARENT_FD, next_tick_ms(&w)));
+    counters_read_cheap(&w.counters, usage);
+    read_ports(&w);
+    report(usage, true);
+    _exit(0);
+}
