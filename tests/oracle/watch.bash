@@ -15,7 +15,7 @@ last_job() {
 # two_nodes <SCRIPT: a job with one rank on each, whose ranks stay until they are seen.
 two_nodes() {
     rm -f "$LAB"/log/*
-    LINGER=1 batch -N2 --ntasks-per-node=1 "$@"
+    LINGER=1 batch -N2 --ntasks-per-node=1
 }
 
 # carried_by TRANSPORT LINES <SCRIPT: it ends well, both nodes' records name that

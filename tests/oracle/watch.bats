@@ -31,7 +31,7 @@ n1_status() {
 }
 
 status_has() {
-    [[ $(n1_status) == *"$1"* ]]
+    [[ $(n1_status --format text) == *"$1"* ]]
 }
 
 @test "jobs on the card are recorded so, and hear nothing" {

@@ -35,7 +35,7 @@ sees() {
     put "$ROOT" sys/class/infiniband/mlx4_0/hca_type=MT26428 'proc/meminfo=MemTotal: 67108864 kB' \
         sys/module/mlx4_core/parameters/{log_num_mtt=20,log_mtts_per_seg=0}
     is "$(sees openmpi-4.0.0 4 OMPI_MCA_{pml,btl_openib_allow_ib})" ""
-    is "$(sees mpich 4 UCX_RCACHE_MAX_SIZE)" $((((262144 * $(getconf PAGESIZE)) - (128 << 20)) / 8 * 3))
+    is "$(sees mpich 4 UCX_RCACHE_MAX_SIZE)" $((((262144 * $(getconf PAGESIZE)) - (128 << 20)) * 3 / 8))
     is "$(sees openmpi-4.0.0,fork=on 1 IBV_FORK_SAFE)" 1
     is "$(IBV_FORK_SAFE=0 sees openmpi-4.0.0,fork=off 1 IBV_FORK_SAFE)" ""
 }

@@ -93,8 +93,8 @@ static void warn_of_tcp(struct planner *p, bool has_ucx)
                "OMPI_MCA_btl_openib_allow_ib=1 with OMPI_MCA_pml=ob1");
     else if (!has_ucx)
         plan_warn_of_tcp(p, "this build of Open MPI has neither UCX with verbs "
-                           "nor a usable openib BTL, so traffic between nodes "
-                           "will take a far slower way, such as TCP");
+                            "nor a usable openib BTL, so traffic between nodes "
+                            "will take a far slower way, such as TCP");
     else if (!list_admits(pml.value, "ucx"))
         plan_warn_of_tcp(
             p,
