@@ -79,7 +79,7 @@ static int64_t ucx_minor(const struct detector *d, const struct elf *libucp)
 {
     const char *release = elf_find_text(d->arena, libucp, "1.[1-9][0-9].[0-9]");
 
-    if (!release)
+    if (!release || d->arena->failed)
         return UNKNOWN;
     release += strlen("1.");
     return number_scan(&release);
