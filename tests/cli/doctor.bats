@@ -136,6 +136,7 @@ finds() {
     verbs_port root mlx5_0 mlx5_core
     verbs_port root mlx5_1 mlx5_core Ethernet
     verbs_port root mlx5_2 mlx5_core Ethernet
+    put root/sys/class/infiniband mlx5_{0,1,2}'/ports/1/rate=100 Gb/sec (4X EDR)'
     finds warn mixed-ports 'infiniband: {ports: ["mlx5_1:1", "mlx5_2:1"]}'
     for choice in 'fabric: roce' 'infiniband: {ports: ["mlx5_[12]"]}'; do
         policy <<<"$choice"
@@ -145,6 +146,17 @@ finds() {
     done
     put root/sys/class/infiniband mlx5_{1,2}'/ports/1/state=1: DOWN'
     finds fail port-state "mlx5_1 port 1 is down"
+}
+
+@test "where their rates tie or are unknown, InfiniBand is advised over Ethernet" {
+    rm -r "$CARD"
+    verbs_port root mlx5_0 mlx5_core Ethernet
+    verbs_port root mlx5_1 mlx5_core
+    put root/sys/class/infiniband mlx5_{0,1}'/ports/1/rate=100 Gb/sec (4X EDR)'
+    finds warn mixed-ports 'infiniband: {ports: ["mlx5_1:1"]}'
+    verbs_port root mlx5_2 mlx5_core Ethernet
+    rm root/sys/class/infiniband/mlx5_?/ports/1/rate
+    finds warn mixed-ports 'infiniband: {ports: ["mlx5_1:1"]}'
 }
 
 @test "an uncabled Ethernet port is healthy" {

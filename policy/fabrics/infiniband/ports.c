@@ -368,12 +368,21 @@ static const char *describe_kind(struct arena *arena,
     return text_str(&out);
 }
 
-/* The kind with the most bandwidth in all is the likeliest to be for jobs. */
-static int64_t weigh_kind(const struct port_kind *kind)
+static bool is_on_fabric(const struct port_kind *kind, enum fabric fabric)
 {
-    if (kind->first->role == ROLE_MANAGEMENT)
+    return (kind->first->link == LINK_ETHERNET) == (fabric == FABRIC_ROCE);
+}
+
+/* The kind with the most bandwidth in all is the likeliest to be for jobs.
+ * Where the rates tie or are not known, it is one on the node's own fabric. */
+static int64_t weigh_kind(const struct port_kind *kind, enum fabric fabric)
+{
+    const int64_t mbps = kind->first->link_mbps;
+
+    if (kind->first->role == ROLE_MANAGEMENT
+        || (mbps < 0 && !is_on_fabric(kind, fabric)))
         return 0;
-    return kind->count * larger(kind->first->link_mbps, 1);
+    return kind->count * larger(mbps, 1) + is_on_fabric(kind, fabric);
 }
 
 void ib_check_ports(struct health *health)
@@ -388,12 +397,11 @@ void ib_check_ports(struct health *health)
 
     FOR_EACH (kind, kinds) {
         text_join(&all, ", ", describe_kind(health->arena, kind));
-        if (weigh_kind(kind) > weigh_kind(likeliest))
+        if (weigh_kind(kind, health->fabric)
+            > weigh_kind(likeliest, health->fabric))
             likeliest = kind;
         /* A launch cannot see that a port is for management. */
-        if ((kind->first->link == LINK_ETHERNET)
-            == (health->fabric == FABRIC_ROCE))
-            on_fabric++;
+        on_fabric += is_on_fabric(kind, health->fabric);
     }
     is_settled |= settings->fabric == health->fabric && on_fabric == 1;
     if (kinds.count < 2 || is_settled)
