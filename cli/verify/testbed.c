@@ -95,20 +95,19 @@ const struct doc *testbed_plan(const struct testbed *bed, int64_t ranks,
 static void take_record(struct arena *arena, const char *json, struct run *run)
 {
     const struct doc *record = json_parse(arena, json, strlen(json));
-    const struct doc *used = doc_get(record, "used");
 
-    if (!used)
+    if (doc_text(record, "resource"))
+        LIST_ADD(arena, run->uses, record_device_use(record));
+    if (!doc_text(record, "transport"))
         return;
     run->records++;
     run->was_enforced &= text_is_true(doc_text(record, "enforced"));
-    run->was_alone &= !text_equal(doc_text(used, "alone"), "false");
+    run->was_alone &= !text_equal(doc_text(record, "alone"), "false");
     run->mpi = text_or(doc_text(record, "seen_mpi"), run->mpi);
     run->transport = (enum transport)larger(
         run->transport,
         names_find(transport_names, doc_text(record, "transport")));
-    run->tcp_bytes = larger(run->tcp_bytes, doc_number(used, "tcp_bytes"));
-    FOR_EACH (item, doc_list(used, "devices")->entries)
-        LIST_ADD(arena, run->uses, record_device_use(item->value));
+    run->tcp_bytes = larger(run->tcp_bytes, doc_number(record, "tcp_bytes"));
 }
 
 static void take_errors(struct arena *arena, const char *errors,

@@ -153,10 +153,6 @@ static int check_set_up(const struct trial *trial, struct fp_error *err)
             "one rank on each node fails even untouched; check --mpi, "
             "and that the nodes share this directory: %s",
             text_or(trial->untouched.first_error, "no message"));
-    if (trial->untouched.records < VERIFY_NODES)
-        return errorf(err,
-                      "the nodes measured nothing; they need a fabric, the "
-                      "plugin, and audit.measure");
     if (trial->planned.records && !trial->planned.was_enforced)
         return errorf(err,
                       "the plan was not applied; these nodes' max_mode and "
@@ -173,7 +169,12 @@ static int run_one(const struct testbed *bed, struct trials trials,
     fprintf(stderr, "[%td/%zu] %ld rank%s on each node, %s\n",
             trial - trials.at + 1, trials.count, trial->ranks,
             plural(trial->ranks), is_planned ? "planned" : "untouched");
-    return testbed_run(bed, trial, mode, run, err);
+    if (testbed_run(bed, trial, mode, run, err) < 0)
+        return -1;
+    if (run->ending == ENDING_WELL && run->records < VERIFY_NODES)
+        return errorf(err, "a node measured nothing; each needs a fabric, the "
+                           "plugin, and audit.measure");
+    return 0;
 }
 
 /* The runs that are expected to crash come last, so that nothing that they

@@ -20,7 +20,7 @@ struct verify_options {
 
 enum ending { ENDING_FAILED, ENDING_REFUSED, ENDING_WELL };
 
-/* One job, by its output and its nodes' end records. */
+/* One job, by its output and what its nodes say that it used. */
 struct run {
     enum ending ending;
     const char *first_error; /* of one that did not end well */

@@ -86,6 +86,10 @@ int64_t usage_taken(const struct device_use *use);
  * most that any traffic could. */
 bool usage_forecast_is_exact(const char *budget);
 
+/* The ranks that a report names the step by: the first that had an MPI, or else
+ * the first. NULL if none was seen. */
+const struct seen_ranks *usage_main_ranks(const struct usage *usage);
+
 /* In rising order: a job has the highest that any of its steps had. */
 enum transport {
     TRANSPORT_UNKNOWN,
@@ -109,6 +113,12 @@ const struct device_use *usage_shortage(const struct usage *usage,
 /* The members of a record's "used". */
 void usage_write(struct writer *w, const struct usage *usage);
 void usage_write_device(struct writer *w, const struct device_use *use);
+
+/* The same in brief, as lines that start with `prefix`: one for the step, and
+ * one for each device. srun mixes up two nodes' lines if they are longer than
+ * 1,024 bytes (MAX_MSG_LEN in Slurm's src/common/io_hdr.h). */
+void usage_add_json(struct text *out, const char *prefix,
+                    const struct usage *usage, bool enforced);
 
 /* For people. Each is a sentence or several lines, without a final newline. */
 

@@ -77,22 +77,6 @@ static const char *notice_of(struct node_planner *planner, int exit_status)
     return tcp_notice(planner);
 }
 
-static const char *end_record(struct node_planner *planner, int exit_status)
-{
-    struct launch *launch = &planner->launch;
-    const struct audit_subject subject = {
-        .step = &launch->step,
-        .array_job = planner->identity.array_job,
-        .array_task = planner->identity.array_task};
-    struct audit_ending ending = {.exit_status = exit_status};
-
-    if (watch_is_wanted(launch)) {
-        ending.usage = &planner->watch.usage;
-        ending.notice = notice_of(planner, exit_status);
-    }
-    return audit_end(launch->arena, &subject, &launch->plan, &ending);
-}
-
 static void tell_user(struct node_planner *planner, int exit_status)
 {
     const struct launch *launch = &planner->launch;
@@ -110,8 +94,8 @@ static void tell_user(struct node_planner *planner, int exit_status)
         text_addf(&out, "%swarning: %s\n", prefix,
                   text_printable(arena, notice));
     if (launch->plan.options.record)
-        text_addf(&out, "%srecord: %s", prefix,
-                  text_or(end_record(planner, exit_status), "\n"));
+        usage_add_json(&out, arena_printf(arena, "%srecord: ", prefix),
+                       &planner->watch.usage, launch->plan.enforced);
     text = arena_strndup(arena, text_str(&out), out.len ? out.len - 1 : 0);
     wire_send(PLUGIN_FD, clock_msec() + PLUGINS_MARGIN_MS, wire_note,
               (void *)&text);
@@ -122,6 +106,22 @@ static int64_t users_wait_ms(const struct plan *plan, int exit_status)
     if (is_asked(plan))
         return WAIT_FOR_RECORD_MS;
     return exit_status ? WAIT_AFTER_FAILURE_MS : WAIT_AFTER_SUCCESS_MS;
+}
+
+static const char *end_record(struct node_planner *planner, int exit_status)
+{
+    struct launch *launch = &planner->launch;
+    const struct audit_subject subject = {
+        .step = &launch->step,
+        .array_job = planner->identity.array_job,
+        .array_task = planner->identity.array_task};
+    struct audit_ending ending = {.exit_status = exit_status};
+
+    if (watch_is_wanted(launch)) {
+        ending.usage = &planner->watch.usage;
+        ending.notice = notice_of(planner, exit_status);
+    }
+    return audit_end(launch->arena, &subject, &launch->plan, &ending);
 }
 
 /* Under `audit.when: changed`, a notice is worth a record by itself. */

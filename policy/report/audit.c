@@ -92,18 +92,9 @@ const char *audit_plan_briefly(struct arena *arena,
     return finish(&w);
 }
 
-/* The ranks that a report names the step by: the first that had an MPI. */
-static const struct seen_ranks *main_ranks(const struct usage *usage)
-{
-    FOR_EACH (ranks, usage->ranks)
-        if (stack_is_mpi(&ranks->stack))
-            return ranks;
-    return usage->ranks.at;
-}
-
 static void write_usage(struct writer *w, const struct audit_ending *ending)
 {
-    const struct seen_ranks *ranks = main_ranks(ending->usage);
+    const struct seen_ranks *ranks = usage_main_ranks(ending->usage);
 
     write_string(w, "transport",
                  transport_names[usage_transport(ending->usage)]);

@@ -50,7 +50,7 @@ static void write_port(struct writer *w, const struct port_use *port)
     write_end(w);
 }
 
-void usage_write(struct writer *w, const struct usage *usage)
+static void write_totals(struct writer *w, const struct usage *usage)
 {
     write_number(w, "samples", usage->samples);
     if (usage->alone == MAYBE_UNKNOWN)
@@ -59,6 +59,11 @@ void usage_write(struct writer *w, const struct usage *usage)
         write_bool(w, "alone", usage->alone == MAYBE_YES);
     write_number(w, "tcp_bytes", usage->tcp_bytes);
     write_number(w, "pinned_bytes", usage->pinned_bytes);
+}
+
+void usage_write(struct writer *w, const struct usage *usage)
+{
+    write_totals(w, usage);
     write_list(w, "ranks");
     FOR_EACH (ranks, usage->ranks)
         write_ranks(w, ranks);
@@ -71,6 +76,26 @@ void usage_write(struct writer *w, const struct usage *usage)
     FOR_EACH (port, usage->ports)
         write_port(w, port);
     write_end(w);
+}
+
+void usage_add_json(struct text *out, const char *prefix,
+                    const struct usage *usage, bool enforced)
+{
+    const struct seen_ranks *ranks = usage_main_ranks(usage);
+    struct writer w = {.out = out};
+
+    text_add(out, prefix);
+    write_map(&w, NULL);
+    write_bool(&w, "enforced", enforced);
+    write_string(&w, "transport", transport_names[usage_transport(usage)]);
+    if (ranks && stack_is_mpi(&ranks->stack))
+        write_string(&w, "seen_mpi", stack_name(out->arena, &ranks->stack));
+    write_totals(&w, usage);
+    write_end(&w);
+    FOR_EACH (use, usage->devices) {
+        text_add(out, prefix);
+        usage_write_device(&(struct writer){.out = out}, use);
+    }
 }
 
 const char *bytes_text(struct arena *arena, int64_t bytes)

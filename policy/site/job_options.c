@@ -202,7 +202,7 @@ static const char usage[] =
     "  observe        change nothing; only log what would be done\n"
     "  off            change nothing\n"
     "  explain        print the plan, then run, then print what was used\n"
-    "  record         print the step's end record, as JSON\n"
+    "  record         print what was used, as lines of JSON\n"
     "  profile=NAME   use one of the site's profiles\n"
     "  stack=NAME     name the MPI: openmpi-X.Y[.Z], mpich, intelmpi, "
     "mvapich,\n"

@@ -109,6 +109,14 @@ bool usage_forecast_is_exact(const char *budget)
     return !text_equal(budget, "queue_pairs") && !text_equal(budget, "regions");
 }
 
+const struct seen_ranks *usage_main_ranks(const struct usage *usage)
+{
+    FOR_EACH (ranks, usage->ranks)
+        if (stack_is_mpi(&ranks->stack))
+            return ranks;
+    return usage->ranks.at;
+}
+
 /* IPoIB adds its headers to what TCP counts. */
 static int64_t fabric_bytes(const struct usage *usage)
 {
