@@ -137,7 +137,7 @@ static _Noreturn void run_watcher(struct monitor *monitor)
                               files.gl_pathv[i]));
     LIST_ADD(arena, argv, NULL);
     become_owner(&monitor->identity);
-    if (!arena->failed)
+    if (!arena->failed && argv.at)
         execv(path, (char *const *)argv.at);
     _exit(1);
 }

@@ -14,22 +14,22 @@ struct evidence {
     const char *partition;
     struct strings nodes;    /* whose records were found */
     struct strings policies; /* their hashes */
+    bool was_seen;           /* some ranks */
+    bool was_enforced;
+    bool was_measured;
+    enum transport transport;
 
     /* Those that were seen, or else those that were planned for. */
-    bool was_seen;
     struct strings programs;
     struct strings mpis;
     int64_t most_ranks; /* on one node */
     struct strings env; /* the fabric's variables */
 
-    bool was_enforced;
     struct strings changes; /* NAME=VALUE, or "unset NAME" */
     struct strings trades;  /* what was done to make it fit, in a few words */
     struct strings costs;
     struct strings refusals;
 
-    bool was_measured;
-    enum transport transport;
     int64_t tcp_bytes;             /* the most on one node */
     LIST(struct device_use) peaks; /* the highest of each budget */
     struct strings notices;

@@ -109,7 +109,7 @@ static int choose_layouts(const struct testbed *bed, struct trials *trials,
         add_layout(bed->arena, trials, doc_number(item->value, "to"),
                    item->value);
     }
-    return trials->count ? 0 : errorf(err, "the node's plan has no layouts");
+    return 0;
 }
 
 /* One rank on each node registers a quarter more than there is room for. Each
@@ -182,6 +182,8 @@ static int run_one(const struct testbed *bed, struct trials trials,
 static int run_trials(const struct testbed *bed, struct trials trials,
                       struct fp_error *err)
 {
+    if (!trials.at)
+        return errorf(err, "the node's plan has no layouts");
     if (run_one(bed, trials, trials.at, MODE_OBSERVE, err) < 0)
         return -1;
     FOR_EACH (trial, trials)

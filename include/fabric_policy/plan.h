@@ -165,11 +165,10 @@ struct plan {
     struct edits restores; /* all that is applied when not enforced */
     struct edits carried;  /* of an enclosing step, and left in force */
     bool raise_memlock;
-    bool preloads; /* its ranks will plan again, as they load their MPI */
+    bool chose_tcp; /* the job or the site has asked for it */
+    bool preloads;  /* its ranks will plan again, as they load their MPI */
     struct strings warnings;
-    const char
-        *tcp_warning; /* of those, the first that foresees TCP; or NULL */
-    bool chose_tcp;   /* the job or the site has asked for it */
+    const char *tcp_warning; /* the first that foresees TCP, or NULL */
     LIST(struct late_warning) late_warnings;
     struct refusal refusal;
     bool may_fail; /* it does not fit, but got a warning for it */

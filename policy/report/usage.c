@@ -100,7 +100,7 @@ void usage_add_json(struct text *out, const char *prefix,
 
 const char *bytes_text(struct arena *arena, int64_t bytes)
 {
-    if (bytes >= 10 * 1024 * MIB)
+    if (bytes >= 10 * MIB * 1024)
         return arena_printf(arena, "%ld GiB", bytes / (1024 * MIB));
     if (bytes >= 10 * MIB)
         return arena_printf(arena, "%ld MiB", bytes / MIB);

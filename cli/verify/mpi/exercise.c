@@ -4,7 +4,6 @@
  * partner on the other node. With BUFFERS and KIB as arguments, partners also
  * exchange through so many buffers, which the MPI will register.
  * If every word has arrived, rank 0 prints one line of JSON. */
-#define _POSIX_C_SOURCE 200809L
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
