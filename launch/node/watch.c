@@ -61,6 +61,7 @@ void watch_start(struct node_planner *planner)
         .stepd = planner->identity.stepd,
         .tasks_are_ranks = step->kind == STEP_SRUN,
         .nodes = step->layout.nodes,
+        .tasks = step->kind == STEP_SRUN ? step->local_ranks : 1,
         .node_list = text_or(env_lookup(step->env, "SLURM_JOB_NODELIST"),
                              step->node_list),
         .usage = watch->usage};

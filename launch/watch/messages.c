@@ -65,6 +65,7 @@ void wire_watch_request(struct wire *wire, void *message)
     WIRE(wire, request->stepd);
     wire_bool(wire, &request->tasks_are_ranks);
     WIRE(wire, request->nodes);
+    WIRE(wire, request->tasks);
     wire_optional(wire, &request->node_list);
     wire_usage(wire, &request->usage);
 }

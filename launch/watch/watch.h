@@ -16,6 +16,7 @@ struct watch_request {
     int64_t stepd; /* the process from which the step's descend */
     bool tasks_are_ranks;
     int64_t nodes;         /* of the step; for a script, of its job */
+    int64_t tasks;         /* that Slurm starts on this node */
     const char *node_list; /* the job's, or NULL */
     struct usage usage;    /* with nothing seen yet */
 };

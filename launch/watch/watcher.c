@@ -15,6 +15,8 @@ enum {
     TICK_MS = 500,
 
     LEAST_GAP_MS = 200,
+    /* A sample would compete with tasks that are still being started. */
+    START_MS_PER_TASK = 5,
     GAPS_IN_AGE = 4,
     USUAL_GAP_MS = 2000,
     /* In the end samples take this fraction of one core, and at first this. */
@@ -125,6 +127,15 @@ static int64_t gap_ms(const struct watcher *w)
                   larger(LEAST_GAP_MS, w->cost_usec * EARLY_ONE_IN / 1000));
 }
 
+static int64_t next_sample_ms(const struct watcher *w)
+{
+    if (w->request.usage.samples > 0)
+        return w->sampled_ms + gap_ms(w);
+    return w->started_ms + LEAST_GAP_MS
+           + smaller(product(w->request.tasks, START_MS_PER_TASK),
+                     USUAL_GAP_MS);
+}
+
 static int64_t next_tick_ms(const struct watcher *w)
 {
     const int64_t now_ms = clock_msec();
@@ -156,7 +167,7 @@ void watcher_serve(struct strings counters)
     read_ports(&w);
     do {
         w.use_has_changed |= counters_read_cheap(&w.counters, usage);
-        if (usage->samples == 0 || clock_msec() >= w.sampled_ms + gap_ms(&w))
+        if (clock_msec() >= next_sample_ms(&w))
             take_sample(&w);
     } while (!wire_await(PARENT_FD, next_tick_ms(&w)));
     counters_read_cheap(&w.counters, usage);
