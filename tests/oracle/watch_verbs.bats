@@ -50,6 +50,13 @@ setup() {
     carried_by tcp 1 <<<'"$MPIS/mpich-5/bin/mpiexec" fabrictest-mpich-5 $TRAFFIC'
 }
 
+@test "ranks on TCP are seen behind a wrapper, which the plan could not see through" {
+    export UCX_MODULES=^ib,rdmacm
+    carried_by tcp 1 <<<'$SRUN sh -c "exec fabrictest $TRAFFIC"'
+    carried_by tcp 1 <<<'$SRUN sh -c "fabrictest $TRAFFIC; true"'
+    carried_by tcp 1 <<<'mpirun sh -c "fabrictest $TRAFFIC; true"'
+}
+
 @test "a job that chose TCP hears nothing" {
     carried_by tcp 0 <<<'OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp $SRUN fabrictest $TRAFFIC'
     carried_by tcp 0 <<<'mpirun --mca pml ob1 --mca btl self,tcp fabrictest $TRAFFIC'
