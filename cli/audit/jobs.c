@@ -330,7 +330,8 @@ struct headline jobs_headline(const struct jobs *jobs)
 
         headline.saved += job->was_saved;
         headline.saved_and_ended_well += job->was_saved && ended_well;
-        headline.would_be_saved += job->would_be_saved && !would_be_refused;
+        headline.would_be_saved +=
+            job->would_be_saved && !job->was_saved && !would_be_refused;
         headline.refused += (all & 1U << REFUSED) != 0;
         headline.would_be_refused += would_be_refused;
         headline.would_break += would_be_refused && ended_well;

@@ -170,9 +170,16 @@ static void account_for(struct node_planner *planner,
     arena_release(&scratch);
 }
 
-/* A rank may be seen with its MPI just before its own record is sent, so this
- * is done a report later. */
-static void account_for_launches(struct node_planner *planner)
+/* Where a plan is enforced, a rank is seen with its MPI while it may still be
+ * planning for itself. Only at the end is it sure to have sent no record. */
+static bool may_yet_send_record(const struct node_planner *planner,
+                                const struct seen_ranks *ranks)
+{
+    return planner->launch.plan.enforced && ranks->by_mpirun
+           && planner->watch.rank_records == 0;
+}
+
+static void account_for_launches(struct node_planner *planner, bool has_ended)
 {
     struct watch *watch = &planner->watch;
 
@@ -181,10 +188,11 @@ static void account_for_launches(struct node_planner *planner)
     for (size_t i = 0; i < watch->usage.ranks.count; i++) {
         const struct seen_ranks *ranks = &watch->usage.ranks.at[i];
 
-        if (!watch->is_accounted_for[i] && stack_is_mpi(&ranks->stack)) {
-            watch->is_accounted_for[i] = true;
-            account_for(planner, ranks);
-        }
+        if (watch->is_accounted_for[i] || !stack_is_mpi(&ranks->stack)
+            || (!has_ended && may_yet_send_record(planner, ranks)))
+            continue;
+        watch->is_accounted_for[i] = true;
+        account_for(planner, ranks);
     }
 }
 
@@ -201,7 +209,7 @@ void watch_take_report(struct node_planner *planner)
     struct watch_report report = {0};
     struct arena scratch = {0};
 
-    account_for_launches(planner);
+    account_for_launches(planner, false);
     if (wire_receive(&scratch, watch->fd, clock_msec() + REPORT_MS,
                      wire_watch_report, &report)
         && take_numbers(&watch->usage, &report.usage)) {
@@ -225,5 +233,5 @@ void watch_finish(struct node_planner *planner, int64_t deadline_ms)
     while (watch->fd >= 0 && clock_msec() < deadline_ms
            && wire_await(watch->fd, deadline_ms))
         watch_take_report(planner);
-    account_for_launches(planner);
+    account_for_launches(planner, true);
 }
